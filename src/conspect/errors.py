@@ -1,0 +1,25 @@
+"""The errors that a user can cause and mend. Each message gives a cause and a remedy."""
+
+
+class ConspectError(Exception):
+    """The base of every error that Conspect raises on purpose."""
+
+
+class InputError(ConspectError):
+    """A file, query or option cannot be used as given."""
+
+
+class NotFoundError(InputError):
+    """The named document, library or entry does not exist."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit of size, nesting or rate."""
+
+
+class LibraryError(ConspectError):
+    """The library is damaged, busy, full or of a newer format."""
+
+
+class ModelError(ConspectError):
+    """A model cannot be fetched or loaded."""
