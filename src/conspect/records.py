@@ -137,3 +137,10 @@ class Analysis:
     document: str
     sentences: tuple[Sentence, ...]
     english: bool = True
+
+
+def context_of(title: str, heading: str) -> str:
+    """The words that stand above a passage: its document's title, once, and its headings."""
+    if not title or not heading or heading.startswith(title):
+        return heading or title
+    return f"{title} > {heading}"

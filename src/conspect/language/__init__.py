@@ -1,0 +1,1 @@
+"""What does this text say: its words, sentences, frames and embedding?"""

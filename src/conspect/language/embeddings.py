@@ -1,0 +1,102 @@
+"""Sentence embeddings from an ONNX model, fetched once and run on this machine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.errors import ModelError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+WEIGHTS = "onnx/model_quantized.onnx"
+MOST_TOKENS = 256  # the length that the default model is published for; cost grows faster than it
+MOST_CHARACTERS = MOST_TOKENS * 16  # more text than this cannot fit, so it is not tokenized
+
+
+def fetch(model: str, file: str) -> Path:
+    """A model's file, from a folder of that name, the local cache, or else huggingface.co."""
+    if Path(model).is_dir():
+        if not Path(model, file).is_file():
+            raise ModelError(f"the model folder {model} has no {file}. Name another model.")
+        return Path(model, file)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.utils import logging
+
+    try:
+        if isinstance(kept := try_to_load_from_cache(model, file), str):
+            return Path(kept)
+        logging.set_verbosity_error()
+        return Path(hf_hub_download(model, file))
+    except Exception as error:  # the hub's errors, and its HTTP client's, share no other base
+        raise ModelError(
+            f"cannot download {file} of the model {model} ({type(error).__name__}). "
+            "Connect to the internet once, or index with --fast, which needs no model."
+        ) from error
+
+
+def open_session(model: Path | bytes) -> Any:
+    """An ONNX session on one thread: callers run whole texts in parallel, which scales better."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+class Embedder:
+    """A mean-pooled transformer. It may be shared between threads."""
+
+    def __init__(self, model: str) -> None:
+        from tokenizers import Tokenizer, Truncation
+
+        vocabulary, weights = fetch(model, "tokenizer.json"), fetch(model, WEIGHTS)
+        tokenizer = Tokenizer.from_file(str(vocabulary))
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(MOST_TOKENS)
+        self.tokenizer = tokenizer.compile()
+        self._session = open_session(weights)
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self.dimensions: int = self._run(self.tokenizer.encode("").ids).shape[1]
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A unit vector for each text, from its first `MOST_TOKENS` tokens."""
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        # One text a call: dynamic quantization would make a vector depend on its batch.
+        for row, text in enumerate(texts):
+            vectors[row] = self._run(self.tokenizer.encode(text[:MOST_CHARACTERS]).ids).mean(axis=0)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def states(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """Each word's state in its context: the mean over its pieces, or zero past the limit."""
+        opening, closing = self.tokenizer.encode("").ids
+        pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+        ids = [piece for word in pieces for piece in word][: MOST_TOKENS - 2]
+        sizes = np.array([len(word) for word in pieces], np.int64)
+        owners = np.repeat(np.arange(len(words)), sizes)[: len(ids)]
+        shares = (owners == np.arange(len(words))[:, None]) / np.maximum(sizes, 1)[:, None]
+        return np.asarray(shares.astype(np.float32) @ self._run([opening, *ids, closing])[1:-1])
+
+    def _run(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        tokens = np.array([ids], np.int64)
+        given = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.zeros_like(tokens),
+        }
+        return np.asarray(
+            self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        )
+
+
+@cache
+def embedder(name: str = DEFAULT_MODEL) -> Embedder:
+    """The process's one copy of a model, named as on huggingface.co or by its folder."""
+    return Embedder(name)

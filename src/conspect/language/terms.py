@@ -1,0 +1,115 @@
+"""Words become terms: stemmed, without accents, and the same in documents and queries."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from conspect.language.scanner import scan
+from conspect.language.stopwords import STOP_WORDS
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+VERSION = 1  # raise it whenever a text would give other terms, so that postings are rebuilt
+CHUNK_CHARACTERS = 8_000_000  # text scanned at once: memory against repeated vocabulary work
+
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+
+
+class TermMatrix(NamedTuple):
+    """Counts of each term in each text, with the sorted terms and their commonest spellings."""
+
+    counts: csr_array
+    terms: list[str]
+    words: list[str]
+
+
+def words_of(text: str, *, compounds: bool = False) -> list[str]:
+    """The text's lower-case words in order, stop words included."""
+    found = scan([text], compounds=compounds)
+    return [found.words[token] for token in found.tokens.tolist()]
+
+
+def stem(words: Sequence[str]) -> list[str]:
+    """The term of each lower-case word. A term is a stop word only if its word is one."""
+    plain = [word if word.isascii() else _unaccented(word) for word in words]
+    stems = Stemmer.Stemmer("english", 0).stemWords(plain)
+    return [
+        word if word in STOP_WORDS or term in STOP_WORDS else term
+        for word, term in zip(words, stems, strict=True)
+    ]
+
+
+def is_compound(word: str) -> bool:
+    """Whether the scanner made this word of others, as it does `real-time` and `c++`."""
+    return any(mark in word for mark in "-_.+#")
+
+
+def count_terms(texts: Iterable[str]) -> TermMatrix:
+    """Count the terms of each text, leaving out stop words and compounds."""
+    from scipy import sparse
+
+    numbers: dict[str, int] = {}
+    blocks = []
+    for chunk in _chunks(texts):
+        found = scan(chunk, compounds=False)
+        columns = np.array([numbers.setdefault(word, len(numbers)) for word in found.words], int)
+        block = sparse.csr_array(
+            (np.ones(len(found.tokens), np.float32), columns[found.tokens], found.bounds),
+            shape=(len(chunk), len(numbers)),
+        )
+        block.sum_duplicates()
+        blocks.append(block.copy())
+    for block in blocks:
+        block.resize((block.shape[0], len(numbers)))
+    by_word = sparse.vstack(blocks, format="csr")
+    terms, words, column_of = _group_by_term(list(numbers), by_word.sum(axis=0))
+    kept = np.flatnonzero(column_of >= 0)
+    merge = sparse.csr_array(
+        (np.ones(len(kept), np.float32), (kept, column_of[kept])), shape=(len(numbers), len(terms))
+    )
+    product = by_word @ merge
+    product.sort_indices()
+    counts = sparse.csr_array(
+        (product.data, product.indices.astype(np.int32), product.indptr.astype(np.int32)),
+        shape=product.shape,
+    )
+    return TermMatrix(counts, terms, words)
+
+
+def _group_by_term(
+    words: list[str], totals: NDArray[np.float32]
+) -> tuple[list[str], list[str], NDArray[np.int64]]:
+    """The sorted terms, each one's commonest word, and each word's term (-1 for a stop word)."""
+    stems = stem(words)
+    spelling: dict[str, str] = {}
+    for _, word, term in sorted(zip((-totals).tolist(), words, stems, strict=True)):
+        spelling.setdefault(term, word)
+    terms = sorted(spelling.keys() - STOP_WORDS)
+    column = {term: number for number, term in enumerate(terms)}
+    columns = np.array([column.get(term, -1) for term in stems], np.int64)
+    return terms, [spelling[term] for term in terms], columns
+
+
+def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    chunk: list[str] = []
+    size = 0
+    for text in texts:
+        chunk.append(text)
+        size += len(text)
+        if size > CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    yield chunk
+
+
+def _unaccented(word: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
+    return unicodedata.normalize("NFC", bare) or word

@@ -1,0 +1,40 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from conspect.errors import InputError
+from conspect.records import Source
+
+DRAFT = ".draft-"
+
+
+@contextmanager
+def replacing(path: Source) -> Iterator[Path]:
+    """Yield a draft path with the same suffix, which takes `path`'s place once it is on disk."""
+    target = Path(path)
+    draft = target.with_name(f"{DRAFT}{secrets.token_hex(6)}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot write {target}: {error.strerror or error}. Check the folder and its free space."
+        ) from error
+
+
+def write_text(path: Source, text: str) -> None:
+    """Write UTF-8 text in one step."""
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

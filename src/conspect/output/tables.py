@@ -1,0 +1,84 @@
+"""Rows as CSV or xlsx, in which a user's text never becomes a formula."""
+
+from __future__ import annotations
+
+import csv
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+import orjson
+
+from conspect.errors import InputError, LimitError
+from conspect.output.files import replacing
+from conspect.records import Source
+
+Row = Mapping[str, Any]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MOST_XLSX_CHARACTERS = 32_767
+_MOST_XLSX_ROWS = 1_048_576
+
+
+def as_row(item: Any) -> Row:
+    """A result's fields by name."""
+    if isinstance(item, Mapping):
+        return item
+    return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+
+
+def write_csv(out: TextIO, items: Iterable[Any]) -> None:
+    """Write mappings or dataclasses as CSV, with a header of every field that occurs."""
+    csv.writer(out, lineterminator="\n").writerows(
+        [_inert(cell) for cell in line] for line in _lines(items)
+    )
+
+
+def write_table(path: Source, items: Iterable[Any]) -> None:
+    """Write mappings or dataclasses to a `.csv` or `.xlsx` file."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
+        raise InputError(f"cannot write a table to {path}. End its name with .csv or .xlsx.")
+    with replacing(path) as draft:
+        if suffix == ".xlsx":
+            _write_xlsx(draft, _lines(items))
+        else:  # Excel reads UTF-8 only after a byte order mark.
+            with draft.open("w", encoding="utf-8-sig", newline="") as out:
+                write_csv(out, items)
+
+
+def _write_xlsx(path: Path, lines: list[list[Any]]) -> None:
+    import xlsxwriter
+
+    longest = max((len(str(cell)) for line in lines for cell in line), default=0)
+    if longest > _MOST_XLSX_CHARACTERS or len(lines) > _MOST_XLSX_ROWS:
+        raise LimitError(
+            "the table has more rows, or a longer cell, than xlsx holds. Write a .csv."
+        )
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    with path.open("wb") as out, xlsxwriter.Workbook(out, options) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for number, line in enumerate(lines):
+            sheet.write_row(number, 0, line, None if number else bold)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit(360)
+
+
+def _lines(items: Iterable[Any]) -> list[list[Any]]:
+    rows = [as_row(item) for item in items]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return [names, *([_cell(row.get(name)) for name in names] for row in rows)] if rows else []
+
+
+def _cell(value: Any) -> str | float | None:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
+        return "; ".join(value)
+    return orjson.dumps(value, default=list, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
