@@ -1,0 +1,80 @@
+"""Zip files, opened no further than the limits allow."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from conspect.reading.folders import is_clutter
+from conspect.reading.limits import (
+    MAX_ARCHIVE_DEPTH,
+    MAX_FILE_BYTES,
+    MAX_MEMBERS,
+    MAX_UNPACKED_BYTES,
+    MEGABYTE,
+    damaged,
+    locked,
+    read_within,
+    too_large,
+)
+
+_ENCRYPTED = 0x1
+
+
+@dataclass(slots=True)
+class Allowance:
+    """What one archive may still unpack, shared with the archives inside it."""
+
+    size: int = MAX_UNPACKED_BYTES
+    members: int = MAX_MEMBERS
+
+    def spend(self, size: int, members: int = 0) -> None:
+        """Take from the allowance, or refuse and take nothing."""
+        if size > self.size:
+            raise too_large(f"{MAX_UNPACKED_BYTES // MEGABYTE} MB once unpacked")
+        if members > self.members:
+            raise too_large(f"{MAX_MEMBERS:,} files in an archive")
+        self.size -= size
+        self.members -= members
+
+
+def open_archive(stream: BinaryIO) -> zipfile.ZipFile:
+    """A zip file, of which nothing has been unpacked yet."""
+    try:
+        return zipfile.ZipFile(stream)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise damaged(error) from None
+
+
+def list_members(
+    archive: zipfile.ZipFile, allowance: Allowance, depth: int
+) -> list[tuple[str, zipfile.ZipInfo]]:
+    """The archive's files by path, without clutter, once their sizes are known to be allowed."""
+    if depth >= MAX_ARCHIVE_DEPTH:
+        raise too_large(f"{MAX_ARCHIVE_DEPTH} archives inside one another")
+    members = []
+    for info in archive.infolist():
+        parts = info.filename.replace("\\", "/").split("/")
+        parts = [part for part in parts if part not in ("", ".", "..")]
+        if parts and not info.is_dir() and not any(map(is_clutter, parts)):
+            members.append(("/".join(parts), info))
+    # zipfile stops at a member's stated size, so a false one unpacks no more than it says.
+    allowance.spend(sum(info.file_size for _, info in members), len(members))
+    return sorted(members, key=lambda member: member[0])
+
+
+def unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES) -> bytes:
+    """The bytes of one member."""
+    if info.flag_bits & _ENCRYPTED:
+        raise locked()
+    if info.file_size > limit:
+        raise too_large(f"{limit // MEGABYTE} MB")
+    with archive.open(info) as member:
+        return read_within(member, limit)
+
+
+def check_package(data: bytes) -> None:
+    """Refuse an office file, which is a zip file inside, if it unpacks past the limit."""
+    if data.startswith(b"PK"):
+        members = open_archive(io.BytesIO(data)).infolist()
+        Allowance().spend(sum(info.file_size for info in members), len(members))

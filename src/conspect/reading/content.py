@@ -1,0 +1,86 @@
+"""What the reader of a format gives back, and a way to assemble it block by block."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from conspect.records import Heading
+
+MAX_TITLE = 300  # characters; a longer "heading" is a paragraph in the wrong style
+_BACKTICKS = re.compile("`{3,}")
+
+
+class Content(NamedTuple):
+    """A file's text and structure, before it has an id."""
+
+    text: str
+    title: str = ""
+    headings: tuple[Heading, ...] = ()
+    pages: tuple[int, ...] = ()
+    abstract: str = ""
+
+
+def one_line(text: str) -> str:
+    """The text with each run of white space as one space."""
+    return " ".join(text.split())
+
+
+def fenced(code: str, language: str = "") -> str:
+    """Code between fences that are longer than any inside it."""
+    fence = max(_BACKTICKS.findall(code), key=len, default="``") + "`"
+    body = code.strip("\n").rstrip()
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def table_text(rows: Iterable[Sequence[str]]) -> str:
+    """A table as a line for each row that is not blank."""
+    lines = (" | ".join(map(one_line, row)).strip(" |") for row in rows)
+    return "\n".join(filter(None, lines))
+
+
+def opening_title(text: str, headings: Sequence[Heading]) -> str:
+    """The first heading, if little comes before it."""
+    if headings and len(text[: headings[0].start].split()) <= 30:
+        return headings[0].title
+    return ""
+
+
+class Draft:
+    """A text under construction, whose blocks are parted by blank lines."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._length = 0
+        self._headings: list[Heading] = []
+        self._pages: list[int] = []
+        self._pages_begun = 0
+
+    def add(self, block: str, joint: str = "\n\n") -> int:
+        """Append a block unless it is blank, and return where it starts."""
+        block = block.strip("\n").rstrip()
+        if not block:
+            return self._length
+        joint = joint if self._parts else ""
+        start = self._length + len(joint)
+        self._parts += (joint, block)
+        self._length = start + len(block)
+        self._pages += [start] * (self._pages_begun - len(self._pages))
+        return start
+
+    def add_heading(self, level: int, title: str) -> None:
+        """Append a heading. Level 1 is the outermost."""
+        title = one_line(title)
+        start = self.add(title)
+        if 0 < len(title) <= MAX_TITLE:
+            self._headings.append(Heading(start, level, title))
+
+    def begin_page(self) -> None:
+        """Note that the next block is the first of a page."""
+        self._pages_begun += 1
+
+    def content(self, title: str = "") -> Content:
+        """The finished text. Without a title, an opening heading serves as one."""
+        text = "".join(self._parts)
+        pages = self._pages + [len(text)] * (self._pages_begun - len(self._pages))
+        title = one_line(title) or opening_title(text, self._headings)
+        return Content(text, title, tuple(self._headings), tuple(pages))

@@ -1,0 +1,57 @@
+"""How much is read before a file is refused, and the error that says why one was."""
+
+from typing import IO
+
+from conspect.errors import InputError
+from conspect.records import Cause
+
+MEGABYTE = 1 << 20
+
+MAX_FILE_BYTES = 256 * MEGABYTE  # a file that is read whole; JSON Lines is streamed and has none
+MAX_TEXT_BYTES = 64 * MEGABYTE  # a text file, a table, one line of JSON Lines, a document's text
+MAX_MARKUP_BYTES = 32 * MEGABYTE  # HTML and XML, whose trees take many times the file's size
+MAX_UNPACKED_BYTES = 1024 * MEGABYTE  # all members of an archive, inner archives included
+MAX_MEMBERS = 100_000
+MAX_ARCHIVE_DEPTH = 3
+MAX_PAGES = 10_000
+MAX_CELLS = 10_000_000
+MAX_NESTING = 100  # of a record's metadata; well inside what JSON encoders accept
+
+
+class UnreadableError(InputError):
+    """A file or record cannot be read. The reason is a sentence that lacks only its subject."""
+
+    def __init__(self, cause: Cause, reason: str) -> None:
+        super().__init__(cause, reason)
+        self.cause: Cause = cause
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"The file {self.reason}"
+
+
+def too_large(limit: str) -> UnreadableError:
+    """The refusal of what passes a limit, given in words such as "64 MB"."""
+    return UnreadableError("too_large", f"is past the limit of {limit}. Split it into parts.")
+
+
+def damaged(detail: object) -> UnreadableError:
+    """The refusal of a file that its format's reader cannot follow."""
+    reason = " ".join(str(detail).split())[:160].rstrip(".") or type(detail).__name__
+    return UnreadableError("damaged", f"is damaged ({reason}). Save or download it again.")
+
+
+def locked() -> UnreadableError:
+    """The refusal of an encrypted file."""
+    return UnreadableError("password_protected", "needs a password. Save a copy without one.")
+
+
+def read_within(stream: IO[bytes], limit: int) -> bytes:
+    """The rest of a stream, which is refused once it passes `limit` bytes."""
+    chunks, size = [], 0
+    while chunk := stream.read(MEGABYTE):
+        size += len(chunk)
+        if size > limit:
+            raise too_large(f"{limit // MEGABYTE} MB")
+        chunks.append(chunk)
+    return b"".join(chunks)

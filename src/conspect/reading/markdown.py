@@ -1,0 +1,146 @@
+"""Markdown, MyST included, less the markup that says nothing to a reader."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from html import unescape
+
+from conspect.reading.content import MAX_TITLE, Content, fenced, one_line, opening_title
+from conspect.reading.text import decode
+from conspect.records import Heading
+
+MAX_DIRECTIVE_DEPTH = 8  # deeper ones are left as they are written
+
+# Patterns for whole lines begin with the line feed, which `re` finds far faster than `^`.
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n){0,200}?)(?:---|\.\.\.)[ \t]*\n")
+_FIELD = re.compile(r"^(title|abstract): *[|>]?-?(.*(?:\n +.*)*)", re.MULTILINE)
+_OPENING = re.compile(r"\n[ \t]*+(?:(`{3,}+|~{3,}+|:{3,}+(?= ?\{))([^`\n]*+)(?=\n)|<pre\b)")
+_DIRECTIVE = re.compile(r" ?\{([\w:-]+)\}(.*)")
+_OPTIONS = re.compile(r"(?:\n[ \t]*:[\w-]+:.*)+|\n---\n(?:.*\n){0,30}?---")
+_HEADING = re.compile(r"\n(?:(#{1,6})[ \t]+(.*)|(={3,}|-{3,})[ \t]*(?=\n|\Z))")
+_TITLE_MARKUP = re.compile(r"\{#[^{}]*\}| #+$|\*\*|`|\\(?=\W)|^\*(?=\w.*\*$)|(?<=\w)\*$")
+
+_CODE_DIRECTIVES = {"code", "code-block", "code-cell", "sourcecode", "r", "python", "julia"}
+_PICTURES = {"figure", "image", "figure-md", "video", "literalinclude", "include"}
+_SILENT_DIRECTIVES = {"toctree", "bibliography", "tableofcontents", "index", "raw", "contents"}
+
+_TAG_NAMES = (
+    "a|b|i|u|p|br|hr|em|strong|span|div|img|sub|sup|center|font|small|details|summary|kbd|code"
+    "|table|thead|tbody|tr|td|th|ul|ol|li|h[1-6]|figure|figcaption|iframe|video|source|picture"
+)
+_ATTRIBUTES = r"""(?:\s++[\w:-]++(?:=(?:"[^"]{0,5000}+"|'[^']{0,5000}+'|[^\s"'<>]++))?+)*+\s*+/?>"""
+_TAG = rf"</?(?:{_TAG_NAMES}|[a-z]+-[a-z]+(?=\s+[\w-]+=|>\s*\n)){_ATTRIBUTES}"
+_CODE_TAG = re.compile(rf"</?(?:pre|code|span|b|i|em|strong|br|[a-z]+-[a-z]+){_ATTRIBUTES}")
+_CODE_SPAN = r"`[^`\n]{1,500}+`"
+_TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)"
+
+# Each rule is (a sign that it may apply, what it finds, what is kept). Code spans stay as they are.
+_RULES = [
+    (sign, re.compile(pattern), kept)
+    for sign, pattern, kept in [
+        ("<!--", rf"({_CODE_SPAN})|<!--(?s:.*?)(?:-->|\Z)", r"\1"),
+        ("<s", rf"({_CODE_SPAN})|<(script|style)\b[^<>`]*+>\s*\n(?s:.*?)(?:</\2>|\Z)", r"\1"),
+        ("{{", r"\n[ \t]*+\{\{.*\}\}[ \t]*(?=\n|\Z)", ""),
+        (")=", r"\n\([\w .:-]++\)=[ \t]*(?=\n|\Z)", ""),
+        ("}`", r"\{[a-z:-]{2,20}\}`([^`<\n]{0,300}?) ?(?:<[^`<>\n]*+>)?`", r"\1"),
+        ("![", rf"!\[([^\[\]]{{0,2000}}+)\](?:\(data:[^()\s]*+\)|{_TARGET})", r"\1"),
+        ("](", rf"({_CODE_SPAN})|\[([^\[\]]{{0,500}}+)\]{_TARGET}", r"\1\2"),
+        ("]: ", r"\n\[[^\[\]\n^]++\]: +(?:https?:|[./#])\S*+.*", ""),
+        ("<br", rf"({_CODE_SPAN})|<br ?/?>", r"\1 "),
+        ("<", rf"({_CODE_SPAN})|{_TAG}", r"\1"),
+        ("\n\n\n", r"\n\n\n+", "\n\n"),
+    ]
+]
+_ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,6}|#x[\da-fA-F]{1,5});")
+
+
+def read_markdown(data: bytes) -> Content:
+    """A Markdown file, titled by its front matter or its opening heading."""
+    return parse_markdown(decode(data))
+
+
+def parse_markdown(source: str) -> Content:
+    """Markdown text without link targets, HTML tags, comments and directives' options."""
+    fields: dict[str, str] = {}
+    if front := _FRONT_MATTER.match(source):
+        fields = {key: one_line(value).strip("\"'") for key, value in _FIELD.findall(front[1])}
+        source = f"{fields.get('abstract', '')}\n\n{source[front.end() :]}"
+    parts: list[str] = []
+    headings: list[Heading] = []
+    length = 0
+    for part, is_prose in _parts(f"\n{source}\n", depth=0):
+        if not length:
+            part = part.lstrip("\n")
+        if is_prose:
+            headings += _headings(part, length)
+        parts.append(part)
+        length += len(part)
+    text = "".join(parts).rstrip() + "\n"
+    title = fields.get("title") or opening_title(text, headings)
+    return Content(text, title, tuple(headings), abstract=fields.get("abstract", ""))
+
+
+def _parts(text: str, depth: int) -> Iterator[tuple[str, bool]]:
+    """Cleaned prose and blocks in turn, each beginning with a line feed, and which is prose."""
+    at = 0
+    while opening := _OPENING.search(text, at):
+        yield _clean(text[at : opening.start()]), True
+        fence = opening[1]
+        closer = rf"\n[ \t]*+{fence}{fence[0]}*+[ \t]*+(?=\n|\Z)" if fence else "</pre>"
+        closing = re.compile(closer).search(text, opening.end())
+        body_end, at = closing.span() if closing else (len(text), len(text))
+        if not fence:
+            yield "\n" + _preformatted(text[opening.start() : body_end]), False
+        elif depth < MAX_DIRECTIVE_DEPTH and (directive := _DIRECTIVE.match(opening[2])):
+            body = text[opening.end() : body_end]
+            yield "\n" + _directive(directive[1], directive[2].strip(), body, depth), False
+        else:
+            yield text[opening.start() : at], False
+    yield _clean(text[at:]), True
+
+
+def _directive(name: str, argument: str, body: str, depth: int) -> str:
+    """What a MyST directive shows: code, a formula, a caption, or a titled note."""
+    if options := _OPTIONS.match(body):
+        body = body[options.end() :]
+    if name in _CODE_DIRECTIVES:
+        return fenced(body, argument)
+    if name == "math":
+        return f"$$\n{body.strip()}\n$$"
+    if name in _SILENT_DIRECTIVES:
+        return ""
+    label = "" if name in _PICTURES else argument or name.capitalize()
+    shown = "".join(part for part, _ in _parts(f"\n{label}\n{body.lstrip()}\n", depth + 1))
+    return f"\n{shown.strip()}\n"
+
+
+def _preformatted(html: str) -> str:
+    code = _CODE_TAG.sub(lambda tag: "\n" * tag[0].startswith("<br"), html)
+    code = re.sub(r"\n(?:[ \t]*+\n)+", "\n", _unescaped(code))
+    return fenced(textwrap.dedent(code))
+
+
+def _clean(prose: str) -> str:
+    for sign, pattern, kept in _RULES:
+        if sign in prose:
+            prose = pattern.sub(kept, prose)
+    return _unescaped(prose) if "&" in prose else prose
+
+
+def _unescaped(text: str) -> str:
+    # Only entities that end in a semicolon: `&copy` in a C program is an address.
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), text)
+
+
+def _headings(prose: str, offset: int) -> Iterator[Heading]:
+    padded = "\n" + prose
+    for line in _HEADING.finditer(padded):
+        if line[1]:
+            start, level, title = line.start(), len(line[1]), line[2]
+        else:
+            start = padded.rfind("\n", 0, line.start())
+            level, title = 1 if line[3][0] == "=" else 2, padded[start + 1 : line.start()]
+            if start < 0 or padded[max(start - 1, 0)] != "\n" or title.startswith(("#", "-", "|")):
+                continue
+        if len(title) <= MAX_TITLE and (title := one_line(_TITLE_MARKUP.sub("", title.rstrip()))):
+            yield Heading(offset + start, level, title)

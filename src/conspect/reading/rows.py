@@ -1,0 +1,134 @@
+"""Files that hold a document in each line or row."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+from typing import Any
+
+from conspect.reading.content import Draft, one_line, table_text
+from conspect.reading.jsonl import Object
+from conspect.reading.limits import MAX_NESTING, UnreadableError, too_large
+from conspect.reading.tables import Sheet, Table, column_key, overflowing
+from conspect.reading.values import typed_column
+from conspect.records import Columns, Document, Skipped
+
+ID_NAMES = ("id", "_id")
+TEXT_COLUMNS = ("text", "abstract")
+TEXT_FIELDS = (*TEXT_COLUMNS, "contents", "content", "body")
+MAX_REPORTED_LINES = 100  # further bad lines of one file are counted, not listed
+
+Numbered = tuple[int, Object | UnreadableError]
+
+
+def record_documents(
+    name: str, records: Iterable[Numbered], columns: Columns
+) -> Iterator[Document | Skipped]:
+    """A document for each numbered record. A bad one is skipped, with the source `name:line`."""
+    unnamed: Counter[str] = Counter()
+    bad = 0
+    for line, record in records:
+        try:
+            if isinstance(record, UnreadableError):
+                raise record
+            yield _document(name, record, columns, unnamed)
+        except UnreadableError as error:
+            bad += 1
+            if bad <= MAX_REPORTED_LINES:
+                yield Skipped(f"{name}:{line}", error.cause, f"{name}, line {line}, {error.reason}")
+    if bad > MAX_REPORTED_LINES:
+        more = bad - MAX_REPORTED_LINES
+        yield Skipped(name, "damaged", f"{name} has {more:,} more bad lines. Check its format.")
+
+
+def header_names(columns: Columns) -> list[str]:
+    """The names by which the header of a table of documents is recognized."""
+    return [columns.id or "id", "title", *([columns.text] if columns.text else TEXT_COLUMNS)]
+
+
+def table_documents(
+    name: str, sheets: Sequence[Sheet], columns: Columns
+) -> Iterator[Document | Skipped]:
+    """A document for each row of the sheets that have a text column, and one for the others."""
+    text_names = (columns.text,) if columns.text else TEXT_COLUMNS
+    tables = [sheet.table(header_names(columns)) for sheet in sheets]
+    if columns.text and all(table.find(columns.text) is None for table in tables):
+        raise UnreadableError("ambiguous", tables[0].lacks(columns.text))
+    records: list[Numbered] = []
+    rest = Draft()
+    for sheet, table in zip(sheets, tables, strict=True):
+        if table.find(*text_names) is None:
+            rest.add_heading(1, sheet.name if len(sheets) > 1 else "")
+            rest.add(table_text(cells for _, cells in sheet.rows))
+        elif columns.id and table.find(columns.id) is None:
+            raise UnreadableError("ambiguous", table.lacks(columns.id))
+        else:
+            records += _row_records(table, columns, sheet.decimal)
+    yield from record_documents(name, records, columns)
+    content = rest.content()
+    if content.text:
+        yield Document(name, content.text, headings=content.headings)
+
+
+def _row_records(table: Table, columns: Columns, decimal: str) -> Iterator[Numbered]:
+    own = {table.find(name): name for name in header_names(columns)}
+    width = len(table.columns)
+    values = {}
+    for at, column in enumerate(table.columns):
+        cells = [row[at] for row in table.rows]
+        if at in own:
+            values[own[at]] = cells
+        elif any(cells):
+            values[column] = [None if each == "" else each for each in typed_column(cells, decimal)]
+    for at, (line, row) in enumerate(zip(table.lines, table.rows, strict=True)):
+        if len(row) > width:
+            yield line, overflowing(table, row)
+        else:
+            yield line, {key: cells[at] for key, cells in values.items() if cells[at] is not None}
+
+
+def _document(name: str, record: Object, columns: Columns, unnamed: Counter[str]) -> Document:
+    has_title = "title" in record
+    text = _take(record, (columns.text, *TEXT_FIELDS) if columns.text else TEXT_FIELDS)
+    own_id = _take(record, (columns.id, *ID_NAMES) if columns.id else ID_NAMES)
+    title = one_line(_take(record, ("title",)) or "")
+    if text is None and not has_title:
+        raise UnreadableError("unsupported", "has no `text`. Name its field with --text-column.")
+    text, own_id = text or "", (own_id or "").strip()
+    if not own_id:
+        if not (title or text.strip()):
+            raise UnreadableError("empty", "has no text, title or id. Fill it in or remove it.")
+        digest = blake2b(f"{title}\n{text}".encode(), digest_size=6).hexdigest()
+        unnamed[digest] += 1
+        own_id = f"{name}#{digest}" + (f"-{unnamed[digest]}" if unnamed[digest] > 1 else "")
+    return Document(own_id, text, title, _metadata(record))
+
+
+def _take(record: Object, names: Sequence[str]) -> str | None:
+    """Remove the field that has the first of these names, and return it as text."""
+    key = next((name for name in names if name in record), None)
+    if key is None:
+        spelled = {column_key(key): key for key in record}
+        key = next((spelled[name] for name in map(column_key, names) if name in spelled), None)
+    if key is None:
+        return None
+    value = record.pop(key)
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "\n\n".join(value)
+    if isinstance(value, list | dict):
+        raise UnreadableError("damaged", f"has a structure in `{key}`. Give a string there.")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value)
+
+
+def _metadata(record: Object) -> Object:
+    # BEIR and `conspect export` keep the other fields under this one.
+    if isinstance(record.get("metadata"), dict):
+        record = record.pop("metadata") | record
+    level: list[Any] = [record]
+    for _ in range(MAX_NESTING):
+        children = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in children for item in items if isinstance(item, list | dict)]
+        if not level:
+            return record
+    raise too_large(f"{MAX_NESTING} levels of nesting")

@@ -1,0 +1,95 @@
+"""Bytes as text, and the opening of files that users name."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from conspect.errors import InputError, LimitError, NotFoundError
+from conspect.reading.limits import MAX_TEXT_BYTES, UnreadableError, damaged, read_within
+from conspect.records import Source
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 or Windows-1252 bytes as text, with every line ending in a line feed."""
+    text = _as_utf8(data)
+    if text is None:
+        text = _as_other_encoding(data)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff")
+
+
+def _as_utf8(data: bytes) -> str | None:
+    # Nearly every file is UTF-8, and this is a hundred times faster than detection.
+    try:
+        return None if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _as_other_encoding(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if best is None or "\0" in (text := str(best)):
+        raise UnreadableError(
+            "damaged", "is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        )
+    return text
+
+
+def encodable(text: str) -> str:
+    """The text with lone surrogates, which UTF-8 cannot hold, replaced."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def printable_name(name: str) -> str:
+    """A file's name with its undecodable bytes escaped, so that distinct names stay distinct."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def suffix_of(name: Source) -> str:
+    """The lower-case suffix that tells a file's format, which a final `.gz` does not."""
+    base = os.fspath(name).lower().removesuffix(".gz").rpartition("/")[2]
+    stem, dot, suffix = base.rpartition(".")
+    return dot + suffix if stem else ""
+
+
+def unzipped(name: Source, stream: BinaryIO) -> BinaryIO:
+    """The stream itself, or its decompressed contents if the name ends in `.gz`."""
+    if os.fspath(name).lower().endswith(".gz"):
+        return cast(BinaryIO, gzip.GzipFile(fileobj=stream, mode="rb"))
+    return stream
+
+
+@contextmanager
+def opened(path: Source) -> Iterator[BinaryIO]:
+    """A user's file, decompressed. Whatever stops its reading is raised as an `InputError`."""
+    try:
+        with Path(path).open("rb") as stream:
+            yield unzipped(path, stream)
+    except FileNotFoundError:
+        raise NotFoundError(f"{path} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name a file.") from None
+    except UnreadableError as error:
+        kind = LimitError if error.cause == "too_large" else InputError
+        raise kind(f"{path} {error.reason}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} {damaged(error).reason}") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Check its access.") from None
+
+
+def read_text(path: Source) -> str:
+    """The text of a file, whichever way an editor saved it."""
+    with opened(path) as stream:
+        return decode(read_within(stream, MAX_TEXT_BYTES))
