@@ -55,3 +55,11 @@ def read_within(stream: IO[bytes], limit: int) -> bytes:
             raise too_large(f"{limit // MEGABYTE} MB")
         chunks.append(chunk)
     return b"".join(chunks)
+
+
+def no_text_layer() -> UnreadableError:
+    """The refusal of a file that holds only pictures."""
+    return UnreadableError(
+        "no_text_layer",
+        "has no text layer (it looks scanned). Run OCR on it, for example with ocrmypdf.",
+    )

@@ -1,0 +1,216 @@
+"""LaTeX sources as the prose that they typeset. Formulas and listings stay as they are written."""
+
+import re
+import unicodedata
+
+from conspect.reading.content import Content, Draft, fenced, one_line
+from conspect.reading.text import decode
+
+_LEVELS = {"part": 1, "chapter": 2, "section": 3, "subsection": 4, "subsubsection": 5}
+_LEVELS |= {"paragraph": 6, "frametitle": 6}
+_LISTINGS = {"verbatim", "Verbatim", "lstlisting", "minted", "alltt"}
+_FORMULAS = {"equation", "align", "gather", "multline", "eqnarray", "displaymath", "flalign"}
+_UNSHOWN = {"tikzpicture", "comment", "thebibliography", "filecontents", "picture"}
+_LABELLED = {"theorem", "lemma", "definition", "example", "proof", "exercise", "solution"}
+_SETTINGS = {"tabular": 1, "tabularx": 2, "longtable": 1, "minipage": 1, "multicols": 1}
+_SETTINGS |= {"column": 1, "subfigure": 1, "wrapfigure": 2}
+
+# How many leading arguments of a command are not shown.
+_HIDDEN = dict.fromkeys(
+    "label ref eqref pageref autoref cref Cref cite citep citet citealp nocite includegraphics "
+    "usepackage documentclass bibliography bibliographystyle input include vspace hspace index "
+    "pagestyle thispagestyle color textcolor href thanks date usetheme hypersetup lstset cline "
+    "cmidrule graphicspath geometry".split(),
+    1,
+) | dict.fromkeys(
+    "setlength setcounter addtolength newtheorem multicolumn multirow resizebox rule "
+    "DeclareMathOperator newcommand renewcommand providecommand".split(),
+    2,
+)
+_HIDDEN |= {"newenvironment": 3, "renewenvironment": 3, "definecolor": 3, "addcontentsline": 3}
+_SYMBOLS = {"item": "\n- ", "par": "\n\n", "\\": "\n", "ldots": "…", "dots": "…", "and": ", "}
+_SYMBOLS |= {"LaTeX": "LaTeX", "TeX": "TeX", "ss": "ß", "ae": "æ", "o": "ø", "l": "ł", "i": "i"}
+_SYMBOLS |= {"footnote": " ", "caption": "\n\n", "quad": " ", "newline": "\n", "S": "§"}
+_SYMBOLS |= dict.fromkeys(" ,;:\n", " ") | {mark: mark for mark in "%&#$_{}"}
+_ACCENTS = dict(
+    zip(
+        "`'^\"~=.cvHu",
+        "\u0300\u0301\u0302\u0308\u0303\u0304\u0307\u0327\u030c\u030b\u0306",
+        strict=True,
+    )
+)
+_PUNCTUATION = {"~": " ", "&": " | ", "``": "“", "''": "”", "--": "–", "---": "—", "{": "", "}": ""}
+_CLOSERS = {"$": "$", "$$": "$$", "\\(": "\\)", "\\[": "\\]"}
+
+_TOKEN = re.compile(
+    r"\\[(\[]|\\(?:[a-zA-Z@]+\*?|.)|%.*\n?[ \t]*|\$\$?|``|''|---?|[{}~&]|\s*\n\s*|[^\\%$`'{}~&\n-]+|.",
+)
+_OPTIONS = re.compile(r"(?:\[[^\[\]]{0,300}\]|<[\d+,-]{1,12}>)*")
+_BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
+_ARGUMENT = re.compile(r"[ \t]*\n?[ \t]*(?:\{|(\\[a-zA-Z]+))")
+_LETTER = re.compile(r" ?\{\\?(\w)\}| ?\\?(\w)")
+_MACRO = re.compile(r"^\\(?:re)?newcommand\*?\{?\\([a-zA-Z]+)\}?(?=\{)", re.MULTILINE)
+_DEFINITION = re.compile(r"\\[a-zA-Z@]+[#\d]*")
+_LONGEST_ARGUMENT = 5000
+
+
+def read_latex(data: bytes) -> Content:
+    """A document or a fragment of one. Files that it includes are documents of their own."""
+    source = decode(data)
+    preamble, begin, body = source.partition("\\begin{document}")
+    macros = {}
+    for definition in _MACRO.finditer(source):
+        value = _Scanner(source, {}, definition.end()).argument()
+        macros[definition[1]] = _shown(value, {})[:100]
+    front = _Scanner(preamble if begin else "", macros)
+    front.scan()
+    reader = _Scanner(body.partition("\\end{document}")[0] if begin else source, macros)
+    reader.show_title(front.title)
+    reader.show_abstract(front.abstract)
+    reader.scan()
+    return reader.draft.content(reader.title)._replace(abstract=reader.abstract)
+
+
+def _shown(source: str, macros: dict[str, str]) -> str:
+    scanner = _Scanner(source, macros)
+    scanner.scan()
+    return one_line(scanner.draft.content().text)
+
+
+class _Scanner:
+    """One pass over LaTeX. An unknown command is dropped, and its arguments are shown."""
+
+    def __init__(self, source: str, macros: dict[str, str], at: int = 0) -> None:
+        self._source, self._macros, self._at = source, macros, at
+        self._prose: list[str] = []
+        self.draft = Draft()
+        self.title = self.abstract = ""
+
+    def scan(self) -> None:
+        while found := _TOKEN.match(self._source, self._at):
+            token, self._at = found[0], found.end()
+            if token in _CLOSERS:
+                self._formula(token)
+            elif token[0] == "\\":
+                self._command(token[1:].removesuffix("*"))
+            elif token.isspace():
+                self._prose.append("\n\n" if token.count("\n") > 1 else " ")
+            elif token[0] != "%":
+                self._prose.append(_PUNCTUATION.get(token, token))
+        self._flush()
+
+    def argument(self) -> str:
+        """Pass the next argument, if there is one, and return it."""
+        self._skip(_OPTIONS)
+        opening = _ARGUMENT.match(self._source, self._at)
+        if not opening:
+            return ""
+        self._at = start = opening.end()
+        if opening[1]:
+            return opening[1]
+        depth = 1
+        for brace in _BRACES.finditer(self._source, start, start + _LONGEST_ARGUMENT):
+            self._at = brace.end()
+            depth += (brace[0] == "{") - (brace[0] == "}")
+            if not depth:
+                return self._source[start : brace.start()]
+        return self._source[start : self._at]
+
+    def show_title(self, title: str) -> None:
+        self.title = self.title or title
+        self._heading(1, title)
+
+    def show_abstract(self, abstract: str) -> None:
+        if abstract:
+            self.abstract = self.abstract or abstract
+            self._heading(_LEVELS["section"], "Abstract")
+            self.draft.add(abstract)
+
+    def _command(self, name: str) -> None:
+        if name in _LEVELS:
+            self._heading(_LEVELS[name], self._shown_argument())
+        elif name == "title":
+            self.show_title(self._shown_argument())
+        elif name == "abstract":
+            self.show_abstract(self._shown_argument())
+        elif name == "begin":
+            self._environment(self.argument())
+        elif name == "end":
+            self.argument()
+            self._prose.append("\n\n")
+        elif name in ("verb", "lstinline", "url"):
+            self._skip(_OPTIONS)
+            mark = self._source[self._at : self._at + 1].replace("{", "}")
+            self._at += 1
+            self._prose.append(f"`{self._until(mark)}`")
+        elif name == "def":
+            self._skip(_DEFINITION)
+            self.argument()
+        elif name in _ACCENTS and (letter := _LETTER.match(self._source, self._at)):
+            self._at = letter.end()
+            accented = (letter[1] or letter[2]) + _ACCENTS[name]
+            self._prose.append(unicodedata.normalize("NFC", accented))
+        elif name in _HIDDEN:
+            for _ in range(_HIDDEN[name]):
+                self.argument()
+        else:
+            self._prose.append(self._macros.get(name) or _SYMBOLS.get(name, ""))
+            if name not in ("item", " "):
+                self._skip(_OPTIONS)
+
+    def _environment(self, name: str) -> None:
+        kind, end = name.removesuffix("*"), f"\\end{{{name}}}"
+        self._flush()
+        self._skip(_OPTIONS)
+        if kind in _LISTINGS:
+            language = self.argument() if kind == "minted" else ""
+            self.draft.add(fenced(self._until(end), language))
+        elif kind in _FORMULAS:
+            self._display(self._until(end))
+        elif kind in _UNSHOWN:
+            self._until(end)
+        elif kind == "abstract":
+            self.show_abstract(_shown(self._until(end), self._macros))
+        elif kind in ("frame", "block") and self._source.startswith("{", self._at):
+            self._heading(_LEVELS["frametitle"] + (kind == "block"), self._shown_argument())
+        elif kind in _LABELLED:
+            self._prose.append(f"{kind.capitalize()}. ")
+        for _ in range(_SETTINGS.get(kind, 0)):
+            self.argument()
+
+    def _formula(self, opener: str) -> None:
+        closer = _CLOSERS[opener]
+        if self._source.find(closer, self._at, self._at + _LONGEST_ARGUMENT) < 0:
+            self._prose.append(opener)
+        elif opener in ("$", "\\("):
+            self._prose.append(f"${one_line(self._until(closer))}$")
+        else:
+            self._display(self._until(closer))
+
+    def _display(self, formula: str) -> None:
+        self._flush()
+        lines = re.sub(r"\\label\{[^{}]*\}", "", formula).split("\n")
+        self.draft.add("\n".join(["$$", *filter(None, map(str.strip, lines)), "$$"]))
+
+    def _heading(self, level: int, title: str) -> None:
+        self._flush()
+        self.draft.add_heading(level, title)
+
+    def _shown_argument(self) -> str:
+        return _shown(self.argument(), self._macros)
+
+    def _until(self, closer: str) -> str:
+        end = self._source.find(closer, self._at)
+        start, end = self._at, len(self._source) if end < 0 else end
+        self._at = end + len(closer)
+        return self._source[start:end]
+
+    def _skip(self, pattern: re.Pattern[str]) -> None:
+        if found := pattern.match(self._source, self._at):
+            self._at = found.end()
+
+    def _flush(self) -> None:
+        for paragraph in "".join(self._prose).split("\n\n"):
+            lines = filter(None, map(one_line, paragraph.split("\n")))
+            self.draft.add(re.sub(r" ([.,;])(?= |$)", r"\1", "\n".join(lines)))
+        self._prose = []

@@ -1,0 +1,162 @@
+"""From a PDF's lines to its paragraphs and headings, less what repeats on every page."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from conspect.reading.pdf_lines import HYPHEN, Line
+
+LARGER = 1.12  # type this much larger than the body's marks a heading
+HEADING_WORDS = 20
+PARAGRAPH_GAP = 1.3  # in the usual distances between lines
+
+_PAGE_NUMBER = re.compile(r"[-–— ]*(?:page |p\. ?)?(?:#|[ivx]{1,5})(?: ?(?:of|/) ?#)?[-–— ]*")
+_ITEM = re.compile(r"[•◦▪●■‣\uf0a7\uf0b7*–-] |\(?\d{1,2}[.)] |\[\d{1,3}\] ")
+_NUMBERED = re.compile(r"((?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d{1,2})*)\.? +\w")
+_CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|algorithm|listing) ?\d", re.IGNORECASE)
+_STOPS = (".", "?", "!", ":", ".”", '."', ".)", "。")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Lines that belong together. A line break that only the margin forced is a space."""
+
+    lines: Sequence[Line]
+    text: str
+
+    @property
+    def style(self) -> tuple[float, bool]:
+        """The size of the type, and whether it is bold."""
+        return self.lines[0].size, all(line.bold for line in self.lines)
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is all in fixed-width type."""
+        return all(line.monospaced for line in self.lines)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it ends as a sentence does."""
+        return self.text.endswith(_STOPS)
+
+    @property
+    def depth(self) -> int:
+        """How many parts its number has: 2 for "3.1 Method", and 0 without a number."""
+        number = _NUMBERED.match(self.text)
+        return number[1].count(".") + 1 if number else 0
+
+
+def body_style(pages: Sequence[Sequence[Line]]) -> Line:
+    """A line in the type that most of the text is set in."""
+    weights: Counter[tuple[float, bool, bool]] = Counter()
+    examples = {}
+    for line in (line for lines in pages for line in lines):
+        style = line.size, line.bold, line.monospaced
+        weights[style] += len(line.text)
+        examples[style] = line
+    return examples[weights.most_common(1)[0][0]]
+
+
+def without_furniture(pages: Sequence[list[Line]], body: Line) -> list[list[Line]]:
+    """The pages less their numbers, and the small headers and footers that they repeat."""
+    edges = [
+        {line: re.sub(r"\d+", "#", line.text.lower()) for line in _edge_lines(lines, body)}
+        for lines in pages
+    ]
+    seen = Counter(mark for edge in edges for mark in {_mark(*each) for each in edge.items()})
+    repeats = 2 if len(pages) < 5 else 3
+    return [
+        [
+            line
+            for line in lines
+            if line not in edge
+            or not (_PAGE_NUMBER.fullmatch(edge[line]) or seen[_mark(line, edge[line])] >= repeats)
+        ]
+        for lines, edge in zip(pages, edges, strict=True)
+    ]
+
+
+def _mark(line: Line, shape: str) -> tuple[str, int]:
+    return shape, round(line.baseline / 4)
+
+
+def _edge_lines(lines: Sequence[Line], body: Line) -> list[Line]:
+    """The top and bottom rows of a page, where they are small and stand apart from the rest."""
+    rows = sorted({round(line.baseline) for line in lines})
+    if len(rows) < 2:
+        return []
+    ends = ((rows[0], rows[1]), (rows[-1], rows[-2]))
+    apart = [row for row, neighbour in ends if abs(row - neighbour) > 1.6 * body.size]
+    return [
+        line
+        for line in lines
+        if round(line.baseline) in apart
+        and line.size < LARGER * body.size
+        and not (line.text.endswith(_STOPS) and line.size >= body.size)
+    ]
+
+
+def blocks_of(lines: Sequence[Line]) -> Iterator[Block]:
+    """A page's lines, gathered into paragraphs."""
+    steps = [(above.baseline - below.baseline) / above.size for above, below in pairwise(lines)]
+    leading = median([step for step in steps if 0.8 < step < 2.6] or [1.2])
+    start, text = 0, ""
+    for at, line in enumerate(lines):
+        text += line.text
+        joint = _joint(lines, at, leading) if at + 1 < len(lines) else None
+        if joint is None:
+            yield Block(lines[start : at + 1], text)
+            start, text = at + 1, ""
+        else:
+            text += joint
+
+
+def _joint(lines: Sequence[Line], at: int, leading: float) -> str | None:
+    """What joins a line to the next, or None if a paragraph ends there."""
+    line, below = lines[at], lines[at + 1]
+    if line.text.endswith(HYPHEN):
+        return ""
+    step = (line.baseline - below.baseline) / max(line.size, below.size)
+    runs_on = below.text[0].islower() and not line.text.endswith(_STOPS)
+    if abs(step) < 0.6:  # a raised or lowered piece of the same line
+        return " "
+    if line.monospaced and below.monospaced and 0 < step < 2.2 * leading:
+        return "\n" if step < PARAGRAPH_GAP * leading else "\n\n"
+    resized = max(line.size, below.size) > 1.06 * min(line.size, below.size)
+    if step < 0:  # the top of the next column
+        return " " if runs_on and not resized else None
+    restyled = resized or line.bold != below.bold or line.monospaced != below.monospaced
+    if step > PARAGRAPH_GAP * leading or (restyled and not (runs_on and _is_full(lines, at))):
+        return None
+    if _ITEM.match(below.text) and not (_is_full(lines, at) and below.text[0] not in "•◦▪●■"):
+        return "\n"
+    indented = 0.7 < (below.left - line.left) / line.size < 4
+    if line.text.endswith(_STOPS) and (indented or not _is_full(lines, at)):
+        return None
+    return " " if runs_on or _is_full(lines, at) else "\n"
+
+
+def _is_full(lines: Sequence[Line], at: int) -> bool:
+    """Whether the next line's first word could not have fitted on this one."""
+    line, below = lines[at], lines[at + 1]
+    near = lines[max(at - 4, 0) : at + 5]
+    margin = max(each.right for each in near if abs(each.left - line.left) <= 4 * line.size)
+    word = below.text.partition(" ")[0]
+    return len(line.text) > 20 and line.right + (len(word) + 3) * line.size / 2 > margin
+
+
+def looks_like_heading(block: Block, body: Line) -> bool:
+    """Whether a block is short, and set apart from the body by size or weight."""
+    text, (size, bold) = block.text, block.style
+    letters = sum(map(str.isalpha, text))
+    if len(block.lines) > 3 or len(text.split()) > HEADING_WORDS or letters < max(3, len(text) / 2):
+        return False
+    if _CAPTION.match(text) or text.endswith((",", ";", ".")) or text[0] in "•◦▪●■":
+        return False
+    if size >= LARGER * body.size:
+        return True
+    stands_out = (bold and not body.bold) or (text.isupper() and block.depth > 0)
+    return stands_out and size >= 0.95 * body.size and not text[0].islower()
