@@ -88,9 +88,9 @@ def _row_records(table: Table, columns: Columns, decimal: str) -> Iterator[Numbe
 
 def _document(name: str, record: Object, columns: Columns, unnamed: Counter[str]) -> Document:
     has_title = "title" in record
-    text = _take(record, (columns.text, *TEXT_FIELDS) if columns.text else TEXT_FIELDS)
-    own_id = _take(record, (columns.id, *ID_NAMES) if columns.id else ID_NAMES)
-    title = one_line(_take(record, ("title",)) or "")
+    text = take_field(record, (columns.text, *TEXT_FIELDS) if columns.text else TEXT_FIELDS)
+    own_id = take_field(record, (columns.id, *ID_NAMES) if columns.id else ID_NAMES)
+    title = one_line(take_field(record, ("title",)) or "")
     if text is None and not has_title:
         raise UnreadableError("unsupported", "has no `text`. Name its field with --text-column.")
     text, own_id = text or "", (own_id or "").strip()
@@ -103,7 +103,7 @@ def _document(name: str, record: Object, columns: Columns, unnamed: Counter[str]
     return Document(own_id, text, title, _metadata(record))
 
 
-def _take(record: Object, names: Sequence[str]) -> str | None:
+def take_field(record: Object, names: Sequence[str]) -> str | None:
     """Remove the field that has the first of these names, and return it as text."""
     key = next((name for name in names if name in record), None)
     if key is None:
