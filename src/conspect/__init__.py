@@ -1,0 +1,32 @@
+"""Read a folder of documents once; then search, sort and mine it on your own machine."""
+
+from conspect.answering.results import Hit, SearchResult
+from conspect.errors import (
+    ConspectError,
+    InputError,
+    LibraryError,
+    LimitError,
+    ModelError,
+    NotFoundError,
+)
+from conspect.indexing.results import Health, IndexReport, Status
+from conspect.library import Library
+from conspect.records import Document, Passage, Skipped
+
+__all__ = [
+    "ConspectError",
+    "Document",
+    "Health",
+    "Hit",
+    "IndexReport",
+    "InputError",
+    "Library",
+    "LibraryError",
+    "LimitError",
+    "ModelError",
+    "NotFoundError",
+    "Passage",
+    "SearchResult",
+    "Skipped",
+    "Status",
+]

@@ -1,0 +1,1 @@
+"""What changed, and who computes it?"""

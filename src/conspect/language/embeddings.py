@@ -39,6 +39,11 @@ def fetch(model: str, file: str) -> Path:
         ) from error
 
 
+def files_of(model: str) -> tuple[Path, Path]:
+    """An embedding model's vocabulary and weights."""
+    return fetch(model, "tokenizer.json"), fetch(model, WEIGHTS)
+
+
 def open_session(model: Path | bytes) -> Any:
     """An ONNX session on one thread: callers run whole texts in parallel, which scales better."""
     import onnxruntime
@@ -56,7 +61,7 @@ class Embedder:
     def __init__(self, model: str) -> None:
         from tokenizers import Tokenizer, Truncation
 
-        vocabulary, weights = fetch(model, "tokenizer.json"), fetch(model, WEIGHTS)
+        vocabulary, weights = files_of(model)
         tokenizer = Tokenizer.from_file(str(vocabulary))
         tokenizer.padding = None
         tokenizer.truncation = Truncation(MOST_TOKENS)

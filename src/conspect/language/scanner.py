@@ -60,6 +60,12 @@ def hash_words(words: Sequence[str]) -> NDArray[np.uint64]:
     return _hash_lines(np.frombuffer("\n".join([*words, ""]).encode(), np.uint8), len(words))
 
 
+def word_spans(text: bytes, hashes: NDArray[np.uint64]) -> list[tuple[int, int]]:
+    """Where the text has words with these hashes, in bytes."""
+    found = _spans_of(np.frombuffer(text + _LOOK_AHEAD, np.uint8), len(text), hashes)
+    return [(start, end) for start, end in found.tolist()]
+
+
 def _fold(text: str) -> str:
     """Leave only letters beyond ASCII, in lower case, so that the kernel needs no Unicode."""
     if text.isascii():
@@ -176,3 +182,14 @@ def _scan(
         start = ends[text]
         bounds[text + 1] = count
     return tokens[:count], bounds, spellings[:written], hashes[:words]
+
+
+@kernel
+def _spans_of(data: NDArray[np.uint8], end: int, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+    spans = np.empty((len(data), 2), np.int64)
+    count = 0
+    for word in range(_find_words(data, np.int64(0), end, np.bool_(False), spans)):
+        if _hash(data, spans[word, 0], spans[word, 1]) in hashes:
+            spans[count, 0], spans[count, 1] = spans[word, 0], spans[word, 1]
+            count += 1
+    return spans[:count]

@@ -1,0 +1,1 @@
+"""Which passages match this query, and in what order?"""

@@ -1,0 +1,5 @@
+"""`python -m conspect`."""
+
+from conspect.cli.main import main
+
+main()

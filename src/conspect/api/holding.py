@@ -1,0 +1,165 @@
+"""The verbs that fill a library, empty it, and tell what it holds."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from conspect.api.base import HIDDEN, LibraryBase, Sources, as_list
+from conspect.errors import InputError, LibraryError, NotFoundError
+from conspect.indexing.results import Health, IndexReport, Listed, Status
+from conspect.records import Columns, Document, Passage, Source
+
+
+class Holding(LibraryBase):
+    """Indexing, removing, hiding, listing and checking."""
+
+    def create(self, *, fast: bool = False, model: str | None = None) -> None:
+        """Make the library if there is none. `index` does this by itself."""
+        from conspect.indexing import writer
+
+        writer.create(self.path, fast=fast, model=model)
+
+    def index(
+        self,
+        *sources: Sources,
+        fast: bool = False,
+        model: str | None = None,
+        text_column: str | None = None,
+        id_column: str | None = None,
+    ) -> IndexReport:
+        """Read what is new or changed in files and folders, and drop what is gone from them.
+
+        `fast` makes a library that needs no downloaded model, and `model` names another embedding
+        model than the default. Both are fixed when the library gets its first document.
+        """
+        from conspect.indexing import writer
+        from conspect.indexing.sources import listed
+
+        with listed(_flattened(sources)) as listings:
+            self.create(fast=fast, model=model)
+            report = writer.index(
+                self.path, listings, Columns(text_column, id_column), self.workers
+            )
+        self.snapshot()
+        return report
+
+    def watch(
+        self,
+        *sources: Sources,
+        text_column: str | None = None,
+        id_column: str | None = None,
+        stop: threading.Event | None = None,
+    ) -> Iterator[IndexReport | InputError | LibraryError]:
+        """Index the sources again whenever they change, yielding each report or passing error."""
+        from conspect.indexing.watching import changes
+
+        paths = [Path(source) for source in _flattened(sources)]
+        for _ in changes(paths, self.path, stop):
+            try:
+                report = self.index(paths, text_column=text_column, id_column=id_column)
+            except (InputError, LibraryError) as error:
+                yield error
+            else:
+                if report.added or report.updated or report.removed or report.skipped:
+                    yield report
+
+    def remove(self, *documents: Sources) -> list[str]:
+        """Drop documents, named by id, folder or path, and return their ids. Files are kept."""
+        from conspect.indexing import writer
+        from conspect.store.selection import select
+
+        ids = select(self.snapshot(), _flattened(documents))
+        writer.remove(self.path, ids)
+        self.snapshot()
+        return ids
+
+    def hide(self, *documents: Sources) -> list[str]:
+        """Keep documents, or folders and all that they later gain, from learners."""
+        from conspect.store.selection import select, standing_names
+
+        snapshot, names = self.snapshot(), _flattened(documents)
+        with self.entries.transaction():
+            for name in standing_names(snapshot, names):
+                self.entries.put(HIDDEN, name, True)
+        return select(snapshot, names)
+
+    def unhide(self, *documents: Sources) -> list[str]:
+        """Let learners see what `hide` kept from them."""
+        from conspect.store.selection import select
+
+        snapshot = self.snapshot()
+        ids = select(snapshot, _flattened(documents))
+        with self.entries.transaction():
+            for name, _ in self.entries.items(HIDDEN):
+                covered = snapshot.catalogue.ids_under([name])
+                if not covered.isdisjoint(ids):
+                    self.entries.delete(HIDDEN, name)
+                    for id in covered.difference(ids):
+                        self.entries.put(HIDDEN, id, True)
+        return ids
+
+    def show(self, document: Source) -> Document:
+        """One document, named by its id, the end of its id, or its path."""
+        from conspect.store.selection import select_one
+
+        snapshot = self.snapshot()
+        return snapshot.document(select_one(snapshot, document))
+
+    def passages(self, document: Source) -> list[Passage]:
+        """A document's passages, in reading order."""
+        from conspect.store.selection import select_one
+
+        snapshot = self.snapshot()
+        return snapshot.passages(snapshot.rows_of(select_one(snapshot, document)))
+
+    def export(self) -> Iterator[Document]:
+        """Every document, in the order of their ids."""
+        return self.snapshot().documents()
+
+    def list_documents(self) -> list[Listed]:
+        """Every document's id, title and size, in the order of their ids."""
+        snapshot, hidden = self.snapshot(), self._hidden_ids()
+        rows = snapshot.catalogue.sql.run("SELECT id, title, passages FROM documents ORDER BY id")
+        return [Listed(*row, row[0] in hidden) for row in rows if row[0] not in snapshot.hidden]
+
+    def status(self) -> Status:
+        """The library's size and model, and the files that it could not read."""
+        snapshot, owner = self.snapshot(), not self.for_learner
+        files = [path for path in self.path.rglob("[!.]*") if path.is_file()] if owner else []
+        return Status(
+            library=str(self.path) if owner else "",
+            documents=int(snapshot.live[snapshot.document_starts[:-1]].sum()),
+            passages=snapshot.size,
+            hidden=len(self._hidden_ids()) if owner else 0,
+            model=snapshot.model,
+            generation=snapshot.commit.generation,
+            bytes=sum(path.stat().st_size for path in files),
+            skipped=tuple(self._open()[0].skipped()) if owner else (),
+        )
+
+    def check(self) -> Health:
+        """Read the whole library for damage. Damaged derived arrays are rebuilt."""
+        from conspect.store import health
+
+        try:
+            problems = self.entries.sql.damage() + health.damage(self.path)
+        except LibraryError as error:
+            problems = [str(error)]
+        rebuilt = not problems and health.discard_damaged_arrays(self.path)
+        if rebuilt:
+            self._shared.snapshots.clear()
+            self.snapshot()
+        return Health(not problems, tuple(problems), rebuilt)
+
+    def _hidden_ids(self) -> frozenset[str]:
+        return self.snapshot().catalogue.ids_under(name for name, _ in self.entries.items(HIDDEN))
+
+
+def _flattened(groups: tuple[Sources, ...]) -> list[Source]:
+    sources = [source for group in groups for source in as_list(group)]
+    if not sources:
+        raise NotFoundError("no file or folder was named. Name at least one.")
+    return list(map(os.fspath, sources))

@@ -1,0 +1,56 @@
+"""The `conspect` command: its subcommands, and how errors end it."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from conspect.cli import concepts, holding, searching, words
+from conspect.cli.common import learn_app, note
+from conspect.errors import ConspectError
+
+app = typer.Typer(
+    name="conspect",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(holding.app)
+app.add_typer(searching.app)
+app.add_typer(concepts.app)
+app.add_typer(words.app, name="words")
+app.add_typer(learn_app, name="learn")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"conspect {version('conspect')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Read a folder of documents once; then search, sort and mine it on your own machine."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command. It exits 1 with one line for an error that the user can mend."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(arguments, prog_name="conspect")
+    except (ConspectError, OSError, UnicodeEncodeError) as error:
+        note(f"error: {' '.join(str(error).split())}")
+        sys.exit(1)

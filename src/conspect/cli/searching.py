@@ -1,0 +1,163 @@
+"""Commands that find passages and documents."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from conspect.api.searching import Choices
+from conspect.cli.answers import print_result
+from conspect.cli.common import (
+    CsvOption,
+    FastOption,
+    IdColumnOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    TextColumnOption,
+    emit,
+    note_skipped,
+    open_library,
+)
+from conspect.library import Library
+from conspect.output.tables import as_row
+from conspect.search.options import RANKERS, Smoothing, require_query
+
+app = typer.Typer()
+
+TREC_QUERIES = 1000  # ranked at once: speed against the memory of their hits
+
+
+def _known_ranker(name: str) -> str:
+    if name not in RANKERS:
+        raise typer.BadParameter(f"choose from {', '.join(RANKERS)}.")
+    return name
+
+
+RankerOption = Annotated[
+    str, typer.Option(metavar="NAME", callback=_known_ranker, help=f"{', '.join(RANKERS)}.")
+]
+CountOption = Annotated[int, typer.Option("-n", min=1, help="How many to print.")]
+
+
+@app.command()
+def search(
+    query: Annotated[str | None, typer.Argument(help="A question, or some words.")] = None,
+    queries: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Answer every query in this file.")
+    ] = None,
+    n: CountOption = 10,
+    ranker: RankerOption = "auto",
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=VALUE", help="Filter by path or metadata. Also != < > ~."),
+    ] = None,
+    sources: Annotated[
+        list[str] | None, typer.Option("--in", metavar="SOURCE", help="Index this first.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Split each score by term.")] = False,
+    expand: Annotated[
+        bool, typer.Option("--expand", help="Add terms from the best passages (RM3).")
+    ] = False,
+    thesaurus: Annotated[
+        bool, typer.Option("--thesaurus", help="Add related words from the library.")
+    ] = False,
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=WEIGHT", help="Rank by text, title, a number or a date."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="k1, b, mu or delta.")
+    ] = None,
+    smoothing: Annotated[Smoothing | None, typer.Option(help="The poisson ranker's.")] = None,
+    fast: FastOption = False,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
+    jobs: JobsOption = None,
+    library: LibraryOption = None,
+    trec: Annotated[bool, typer.Option("--trec", help="Print a TREC run of documents.")] = False,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Find the passages that answer a question."""
+    asked = _asked(query, queries)
+    choices = Choices(
+        ranker=ranker,
+        expand="thesaurus" if thesaurus else expand,
+        where=where,
+        weights=_numbers(weight),
+        parameters=_numbers(settings),
+        smoothing=smoothing,
+    )
+    with open_library(library, jobs) as opened:
+        if sources:
+            report = opened.index(sources, fast=fast, text_column=text_column, id_column=id_column)
+            for skipped in report.skipped:
+                note_skipped(skipped)
+        if trec:
+            _print_run(opened, asked, n, choices)
+            return
+        results = (
+            opened.search(text, n, id=id, explain=explain, **choices) for id, text in asked.items()
+        )
+        if csv:
+            rows = ({"query": r.query, **as_row(hit)} for r in results for hit in r.hits)
+            emit(rows, json=json, csv=True)
+        else:
+            emit(results, json=json, render=lambda r: print_result(r, titled=len(asked) > 1))
+
+
+@app.command()
+def similar(
+    document: Annotated[str, typer.Argument(help="An id, the end of one, or a path on disk.")],
+    n: CountOption = 10,
+    ranker: RankerOption = "hybrid",
+    library: LibraryOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the documents most like one."""
+    with open_library(library) as opened:
+        emit(opened.similar(document, n, ranker=ranker), json=json, csv=csv)
+
+
+def _asked(query: str | None, queries: Path | None) -> dict[str, str]:
+    if queries and query is None:
+        from conspect.reading.judgements import read_queries
+
+        return dict(read_queries(queries))
+    if queries or query is None:
+        raise typer.BadParameter("give a QUERY or --queries FILE, and not both.")
+    require_query(query)
+    return {"1": query}
+
+
+def _numbers(pairs: list[str] | None) -> dict[str, float]:
+    try:
+        split = [pair.rpartition("=") for pair in pairs or ()]
+        return {name.strip(): float(value) for name, _, value in split}
+    except ValueError:
+        raise typer.BadParameter("write NAME=NUMBER, such as year=0.5.") from None
+
+
+def _print_run(library: Library, asked: dict[str, str], n: int, choices: Choices) -> None:
+    ids = list(asked)
+    for start in range(0, len(ids), TREC_QUERIES):
+        batch = ids[start : start + TREC_QUERIES]
+        rankings = library.rank([asked[id] for id in batch], n, **choices)
+        for id, ranking in zip(batch, rankings, strict=True):
+            sys.stdout.writelines(
+                f"{_one_word(id)} Q0 {_one_word(document)} {rank} {score:.7g} {choices['ranker']}\n"
+                for rank, (document, score) in enumerate(ranking, 1)
+            )
+
+
+def _one_word(id: str) -> str:
+    """TREC's columns are parted by spaces, so an id's own are written as in a web address."""
+    if id.isprintable() and " " not in id:
+        return id
+    return "".join(quote(char) if char == " " or not char.isprintable() else char for char in id)

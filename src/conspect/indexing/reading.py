@@ -1,0 +1,102 @@
+"""Reads source files into documents, so that a file that hangs or crashes costs only itself."""
+
+from __future__ import annotations
+
+import faulthandler
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from conspect.indexing.workers import Workers, batched
+from conspect.reading.files import is_streamed, read_file
+from conspect.reading.folders import Found
+from conspect.records import Columns, Document, Skipped
+
+Result = TypeVar("Result")
+
+READ_SECONDS = 300  # for one file; a PDF of ten thousand pages takes about a minute
+BATCH_BYTES = 1_000_000  # small files travel together, to save trips to the workers
+FILE_BYTES = 4_000  # what opening a file costs, counted as bytes read
+
+
+class _Job(NamedTuple):
+    """A file to read. A cluster's workers share no disk with us, so they get its bytes."""
+
+    name: str
+    content: Path | bytes | Skipped
+
+
+def read_files(
+    files: Sequence[Found],
+    columns: Columns,
+    workers: Workers,
+    finish: Callable[[Document], Result],
+) -> Iterator[tuple[Found, Iterable[Result | Skipped]]]:
+    """Each file in order, with what `finish`, a module-level function, makes of its documents.
+
+    JSON Lines is streamed in this process. Use up one file's results before taking the next.
+    """
+    whole = (file for file in files if not is_streamed(file.name))
+    batches = batched(whole, lambda file: FILE_BYTES + file.size, BATCH_BYTES)
+    jobs = ([_job(file, workers) for file in batch] for batch in batches)
+    results = workers.map_guarded(partial(_read_batch, columns, finish), jobs, _crashed)
+    for file in files:
+        if is_streamed(file.name):
+            yield file, _read(_Job(file.name, file.path), columns, finish)
+        else:
+            yield file, next(results)
+
+
+def _job(file: Found, workers: Workers) -> _Job:
+    try:
+        return _Job(file.name, file.path.read_bytes() if workers.scheduler else file.path)
+    except OSError as error:
+        return _Job(file.name, _unreadable(file.name, error))
+
+
+def _read_batch(
+    columns: Columns, finish: Callable[[Document], Result], jobs: Sequence[_Job]
+) -> list[list[Result | Skipped]]:
+    results = []
+    with Path(os.devnull).open("w") as silence:
+        for job in jobs:
+            # This watchdog needs no interpreter, so it also ends a hang inside a C library.
+            faulthandler.dump_traceback_later(READ_SECONDS, exit=True, file=silence)
+            try:
+                results.append(list(_read(job, columns, finish)))
+            finally:
+                faulthandler.cancel_dump_traceback_later()
+    return results
+
+
+def _read(
+    job: _Job, columns: Columns, finish: Callable[[Document], Result]
+) -> Iterator[Result | Skipped]:
+    if isinstance(job.content, Skipped):
+        yield job.content
+        return
+    try:
+        stream: BinaryIO = (
+            job.content.open("rb") if isinstance(job.content, Path) else io.BytesIO(job.content)
+        )
+    except OSError as error:
+        yield _unreadable(job.name, error)
+        return
+    with stream:
+        for item in read_file(job.name, stream, columns):
+            yield item if isinstance(item, Skipped) else finish(item)
+
+
+def _unreadable(name: str, error: OSError) -> Skipped:
+    return Skipped(name, "unreadable", f"{name} cannot be opened: {error.strerror}. Check it.")
+
+
+def _crashed(job: _Job) -> list[Skipped]:
+    message = (
+        f"{job.name} crashed its reader, or took over {READ_SECONDS} seconds. "
+        "Save it again from the program that made it."
+    )
+    return [Skipped(job.name, "damaged", message)]

@@ -1,0 +1,51 @@
+"""What the library says of itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from conspect.records import Skipped
+
+
+@dataclass(frozen=True, slots=True)
+class IndexReport:
+    """How many documents one run added, updated, removed and left, and what it could not read."""
+
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """A library's size. `model` is None in a fast library. `skipped` is as of the last runs."""
+
+    library: str
+    documents: int
+    passages: int
+    hidden: int
+    model: str | None
+    generation: int
+    bytes: int
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A document, as a line of the library's list."""
+
+    id: str
+    title: str
+    passages: int
+    hidden: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    """The damage that `check` found, and whether it had to rebuild the derived arrays."""
+
+    ok: bool
+    problems: tuple[str, ...]
+    rebuilt: bool

@@ -1,0 +1,90 @@
+"""Costly results for each document, computed on first need and kept in the library."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import tee
+from typing import Any
+
+from conspect.indexing.workers import Workers, batched
+from conspect.records import Document
+from conspect.store.catalogue import Catalogue
+from conspect.store.snapshot import Snapshot
+
+BATCH_CHARACTERS = 100_000  # about half a second of sentence analysis
+COMMIT_SECONDS = 2.0  # the most work that a killed run loses
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """A module-level task that gives bytes for each of a list of documents.
+
+    With `needs`, the task gets pairs of a document and that stage's result instead. A result is
+    computed again when its stage's version changes, or that of a stage that it needs.
+    """
+
+    name: str
+    version: int | str
+    task: Callable[[list[Any]], list[bytes]]
+    needs: Stage | None = None
+
+    @property
+    def stamp(self) -> str:
+        """The versions behind a result."""
+        return f"{self.version}/{self.needs.stamp}" if self.needs else str(self.version)
+
+
+def stage_results(
+    snapshot: Snapshot, stage: Stage, workers: Workers, ids: Sequence[str] | None = None
+) -> Iterator[tuple[Document, bytes]]:
+    """The given documents, or all, each with its result."""
+    wanted = snapshot.ids if ids is None else ids
+    with closing(Catalogue(snapshot.catalogue.folder).sql) as kept:
+        kept.freeze()  # later than the snapshot, so it has what was computed since
+        where = " FROM analyses WHERE document = ? AND stage = ? AND version = ?"
+        keys = [(snapshot.key_of(id), stage.name, stage.stamp) for id in wanted]
+        held = [kept.value("SELECT 1" + where, *key) for key in keys]
+        missing = [id for id, found in zip(wanted, held, strict=True) if not found]
+        computed = _compute(snapshot, stage, workers, missing)
+        for id, key, found in zip(wanted, keys, held, strict=True):
+            if found:
+                yield snapshot.document(id), kept.value("SELECT result" + where, *key)
+            else:
+                yield next(computed)
+
+
+def _compute(
+    snapshot: Snapshot, stage: Stage, workers: Workers, ids: list[str]
+) -> Iterator[tuple[Document, bytes]]:
+    def document_of(item: Any) -> Document:
+        document: Document = item[0] if stage.needs else item
+        return document
+
+    inputs: Iterator[Any] = (
+        stage_results(snapshot, stage.needs, workers, ids)
+        if stage.needs
+        else snapshot.documents(ids)
+    )
+    sent, batches = tee(batched(inputs, lambda item: len(document_of(item).text), BATCH_CHARACTERS))
+    unsaved: list[tuple[int, str, str, bytes]] = []
+    saved, done = time.monotonic(), 0
+    for results in workers.map(stage.task, sent, stage.name, len(ids)):
+        pairs = list(zip(map(document_of, next(batches)), results, strict=True))
+        unsaved += [(snapshot.key_of(d.id), stage.name, stage.stamp, result) for d, result in pairs]
+        done += len(pairs)
+        if done == len(ids) or time.monotonic() - saved > COMMIT_SECONDS:
+            _keep(snapshot, unsaved)
+            unsaved, saved = [], time.monotonic()
+        yield from pairs
+
+
+def _keep(snapshot: Snapshot, results: list[tuple[int, str, str, bytes]]) -> None:
+    with closing(Catalogue(snapshot.catalogue.folder).sql) as sql, sql.transaction():
+        sql.run_many(
+            "INSERT OR REPLACE INTO analyses"
+            " SELECT ?1, ?2, ?3, ?4 FROM documents WHERE key = ?1",  # unless removed meanwhile
+            results,
+        )

@@ -1,0 +1,178 @@
+"""Runs tasks on this machine's cores or on a Dask cluster, through one executor interface."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
+
+from conspect.errors import ConspectError, InputError
+from conspect.records import Progress
+
+Item = TypeVar("Item")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+INLINE_SECONDS = 1.0  # a job shorter than this is done before new processes would be ready
+CONNECT_SECONDS = 20
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True, slots=True)
+class Workers:
+    """Who computes: `jobs` local processes (one a core by default), or a Dask scheduler's."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"cannot work with {self.jobs} jobs. Ask for 1 or more.")
+
+    def report(self, stage: str, done: int, total: int | None) -> None:
+        """Tell whoever listens how far a stage has come."""
+        if self.progress and stage:
+            self.progress(stage, done, total)
+
+    def map(
+        self,
+        task: Callable[[Batch], Result],
+        batches: Iterable[Batch],
+        stage: str = "",
+        total: int | None = None,
+    ) -> Iterator[Result]:
+        """Each batch's result, in order, reading ahead only a little. Progress counts items."""
+        done = 0
+        for batch, result in self._map(task, iter(batches)):
+            done += len(batch) if isinstance(batch, Sized) else 1
+            self.report(stage, done, total)
+            yield result
+
+    def map_guarded(
+        self,
+        task: Callable[[Sequence[Item]], list[Result]],
+        batches: Iterable[Sequence[Item]],
+        crashed: Callable[[Item], Result],
+    ) -> Iterator[Result]:
+        """Each item's result, never computed in this process: a crash costs only its own item."""
+        rest = iter(batches)
+        while (first := next(rest, None)) is not None:
+            waiting: deque[tuple[Sequence[Item], Future[list[Result]]]] = deque()
+            try:
+                for _, results in self._submit(task, chain([first], rest), waiting):
+                    yield from results
+            except _CrashError:
+                suspects = [item for batch, _ in waiting for item in batch]
+                if len(suspects) == 1:
+                    yield crashed(suspects[0])
+                    continue
+                for half in (suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]):
+                    yield from self.map_guarded(task, [half], crashed)
+
+    def _map(
+        self, task: Callable[[Batch], Result], batches: Iterator[Batch]
+    ) -> Iterator[tuple[Batch, Result]]:
+        spent = 0.0
+        for batch in batches:
+            if self.scheduler or (spent > INLINE_SECONDS and self._processes() > 1):
+                yield from self._submit(task, chain([batch], batches), deque())
+                return
+            started = time.monotonic()
+            result = task(batch)
+            spent += time.monotonic() - started
+            yield batch, result
+
+    def _submit(
+        self,
+        task: Callable[[Batch], Result],
+        batches: Iterator[Batch],
+        waiting: deque[tuple[Batch, Future[Result]]],
+    ) -> Iterator[tuple[Batch, Result]]:
+        """Keep the workers fed. After a crash, `waiting` holds every batch that is unfinished."""
+        with self._cluster() if self.scheduler else self._local() as (executor, width, crash):
+            try:
+                while True:
+                    while len(waiting) < 3 * width and (batch := next(batches, None)) is not None:
+                        waiting.append((batch, Future()))
+                        waiting[-1] = (batch, executor.submit(task, batch))
+                    if not waiting:
+                        return
+                    result = waiting[0][1].result()
+                    yield waiting.popleft()[0], result
+            except crash as error:
+                raise _CrashError(
+                    "a worker process died, perhaps for lack of memory. Run the command again "
+                    "with fewer --jobs; finished work is kept."
+                ) from error
+
+    def _processes(self) -> int:
+        import loky
+
+        return self.jobs or int(loky.cpu_count())
+
+    @contextmanager
+    def _local(self) -> Iterator[tuple[Executor, int, type[Exception]]]:
+        import loky  # unlike multiprocessing, it does not run the caller's script again
+
+        executor = loky.ProcessPoolExecutor(
+            self._processes(), initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
+        try:
+            yield executor, self._processes(), BrokenExecutor
+        finally:
+            executor.shutdown(kill_workers=True)
+
+    @contextmanager
+    def _cluster(self) -> Iterator[tuple[Executor, int, type[Exception]]]:
+        try:
+            from distributed import Client, KilledWorker
+        except ImportError as error:
+            raise InputError("--scheduler needs Dask. Install the `distributed` extra.") from error
+        try:
+            client: Any = Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {self.scheduler}. Check the address."
+            ) from error
+        with client:
+            threads = sum(client.nthreads().values())
+            yield client.get_executor(pure=False), max(threads, 1), KilledWorker
+
+
+class _CrashError(ConspectError):
+    """A worker died in the middle of a task."""
+
+
+def batched(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    """Consecutive items, in lists that end once their sizes add up to `most`."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= most:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+    import signal
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

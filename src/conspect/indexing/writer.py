@@ -1,0 +1,97 @@
+"""Creating a library, and changing it under the lock that allows one writer at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from conspect.errors import InputError, LibraryError
+from conspect.indexing.plan import make_plan
+from conspect.indexing.results import IndexReport
+from conspect.indexing.sources import Listing, nothing_read
+from conspect.indexing.update import Update
+from conspect.indexing.workers import Workers
+from conspect.records import Columns
+from conspect.store.catalogue import FILE, Catalogue
+
+LOCK_SECONDS = 30  # long enough to outlast a small run, short enough not to look hung
+
+
+def create(folder: Path, *, fast: bool, model: str | None) -> None:
+    """Make an empty library, or check that the one there agrees with these choices.
+
+    The model is fetched first, so a failed download leaves nothing behind.
+    """
+    if fast and model:
+        raise InputError("a --fast library uses no model. Leave out --fast or --model.")
+    if (folder / FILE).exists():
+        with closing((catalogue := Catalogue(folder)).sql):
+            if catalogue.settled and (catalogue.latest().generation or not (fast or model)):
+                _require_same(catalogue, fast, model)
+                return
+    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} holds other files and is no library. Name a new folder for it.")
+    chosen = None if fast else _fetched(model)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LibraryError(f"cannot create {folder}: {error.strerror}. Name another.") from error
+    with closing((catalogue := Catalogue(folder)).sql), catalogue.sql.transaction():
+        if catalogue.latest().generation:  # another process was quicker
+            _require_same(catalogue, fast, model)
+        else:
+            catalogue.settle(chosen)
+
+
+def index(folder: Path, listings: list[Listing], columns: Columns, workers: Workers) -> IndexReport:
+    """Bring the library level with the listed sources."""
+    with _writing(folder) as catalogue:
+        report = Update(catalogue, make_plan(catalogue, listings, columns), columns, workers).run()
+    if not (report.added or report.updated or report.unchanged or report.removed):
+        raise nothing_read(list(report.skipped))
+    return report
+
+
+def remove(folder: Path, ids: Sequence[str]) -> None:
+    """Drop documents. Their files are marked unread, so indexing them again brings them back."""
+    with _writing(folder) as catalogue, catalogue.sql.transaction():
+        files = {holder.file for id in ids if (holder := catalogue.holder(id))}
+        catalogue.write(removed=ids)
+        catalogue.mark_unread(files)
+        catalogue.forget(files)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[Catalogue]:
+    try:
+        lock = FileLock(folder / "index.lock").acquire(LOCK_SECONDS)
+    except Timeout as error:
+        raise LibraryError(f"another process is indexing {folder}. Try again after it.") from error
+    except OSError as error:
+        raise LibraryError(f"cannot lock {folder}: {error.strerror}. Check it.") from error
+    with lock, closing((catalogue := Catalogue(folder)).sql):
+        yield catalogue
+
+
+def _fetched(model: str | None) -> str:
+    from conspect.language.embeddings import DEFAULT_MODEL, files_of
+
+    name = _located(model or DEFAULT_MODEL)
+    files_of(name)
+    return name
+
+
+def _located(model: str) -> str:
+    return str(Path(model).resolve()) if Path(model).is_dir() else model
+
+
+def _require_same(catalogue: Catalogue, fast: bool, model: str | None) -> None:
+    if (fast or model) and catalogue.model != (model and _located(model)):
+        made = f"with the model {catalogue.model}" if catalogue.model else "with --fast"
+        raise InputError(
+            f"{catalogue.folder} was made {made}. "
+            f"Leave out {'--fast' if fast else '--model'}, or name a new --library."
+        )

@@ -1,0 +1,20 @@
+"""The public object. Each area's verbs are in a class of their own under `api`."""
+
+from conspect.api.concepts import Concepts
+from conspect.api.holding import Holding
+from conspect.api.searching import Searching
+from conspect.api.words import Words
+
+
+class Library(
+    Holding,
+    Searching,
+    Concepts,
+    Words,
+):
+    """A folder in which Conspect keeps what it has read. Threads may share one.
+
+    `path` defaults to `CONSPECT_LIBRARY`, then the nearest `.conspect`. `jobs` bounds the worker
+    processes, `scheduler` names a Dask scheduler to use instead, and `progress` is told how far
+    long work has come.
+    """

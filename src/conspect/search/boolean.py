@@ -1,0 +1,91 @@
+"""Boolean search: AND, OR, NOT, brackets, "phrases", prefix* and title:word.
+
+The reading is lenient. A bracket or quote left open closes at the end, and an operator with
+nothing to join is passed over.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+
+import numpy as np
+
+from conspect.errors import LimitError
+from conspect.language.terms import words_of
+from conspect.search.bm25 import Bm25
+from conspect.search.phrases import holding
+from conspect.search.query import parse, terms_of
+from conspect.search.request import Mask, Request, Scored
+from conspect.store.snapshot import Snapshot
+
+MOST_NESTING = 50
+MOST_COMPLETIONS = 1000  # words that a prefix may stand for
+
+_TOKEN = re.compile(r'[()]|-(?=[\w("“])|(?:title:)?(?:["“][^"“”]*["”]?|[^\s()"“”]+)')
+
+
+class _Reader:
+    """Evaluates as it reads. None stands for a part that holds no word."""
+
+    def __init__(self, snapshot: Snapshot, text: str) -> None:
+        self._snapshot = snapshot
+        self._tokens = deque(_TOKEN.findall(text))
+        self.wanted: list[str] = []  # the words that are not negated, by which hits are ordered
+
+    def any_of(self, depth: int = 0, negated: bool = False) -> Mask | None:
+        if depth > MOST_NESTING:
+            raise LimitError(f"a query may nest {MOST_NESTING} brackets. Simplify it.")
+        union: Mask | None = None
+        while True:
+            found = self._all_of(depth, negated)
+            union = found if union is None else union if found is None else union | found
+            if not self._tokens or self._tokens.popleft() == ")":
+                return union
+
+    def _all_of(self, depth: int, negated: bool) -> Mask | None:
+        common: Mask | None = None
+        negate = False
+        while self._tokens and self._tokens[0] != "OR" and (self._tokens[0] != ")" or not depth):
+            token = self._tokens.popleft()
+            if token in ("NOT", "-"):
+                negate = not negate
+            elif token not in ("AND", ")"):
+                inside = negated != negate
+                found = self.any_of(depth + 1, inside) if token == "(" else self._one(token, inside)
+                if found is not None:
+                    found = ~found if negate else found
+                    common = found if common is None else common & found
+                negate = False
+        return common
+
+    def _one(self, token: str, negated: bool) -> Mask | None:
+        text, in_context = token.removeprefix("title:"), token.startswith("title:")
+        words = words_of(text)
+        if not words:
+            return None
+        forms = self._completions(words[0]) if text.endswith("*") and len(words) == 1 else [text]
+        if not negated:
+            self.wanted += [form.strip('"“”') for form in forms]
+        found = np.zeros(self._snapshot.rows, np.bool_)
+        for form in forms:
+            found |= holding(self._snapshot, form, in_context=in_context)
+        return found
+
+    def _completions(self, prefix: str) -> list[str]:
+        words = sorted(
+            w for w in self._snapshot.vocabulary() if w.startswith(prefix) and w.isalnum()
+        )
+        forms = list(dict(zip(terms_of(words).tolist(), words, strict=True)).values())
+        if len(forms) > MOST_COMPLETIONS:
+            raise LimitError(f"{prefix}* fits over {MOST_COMPLETIONS} words. Give more letters.")
+        return forms
+
+
+def boolean(request: Request) -> Scored:
+    """The `boolean` ranker: the passages that satisfy the query, in order of BM25."""
+    reader = _Reader(request.snapshot, request.query.text)
+    found = reader.any_of()
+    rows = np.flatnonzero(False if found is None else found & request.allowed)
+    scorer, query = Bm25.of(request), parse(" ".join(reader.wanted))
+    return Scored(rows, scorer.passages(query)[rows], lambda some: scorer.parts(query, some))

@@ -1,0 +1,157 @@
+"""Finds the passages whose embeddings lie nearest to a query's."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.errors import InputError
+from conspect.kernels import kernel
+from conspect.language.embeddings import embedder
+from conspect.search.request import Mask, Request, Scored
+from conspect.store.inversion import signs_of
+from conspect.store.segment import Rows
+from conspect.store.snapshot import Snapshot
+
+MEANING = "(meaning)"
+POOL = 300  # candidates from each kind of evidence; beyond them, a passage never wins
+EXACT_ROWS = 50_000  # up to here every vector is compared; beyond, their signs are compared first
+SHORTLIST = 5_000  # rows that the signs pass on: recall against the time to score them exactly
+_BINS = 2048
+_STEPS = 32_000  # a query's vector is rounded to 16 bits, so that sums are exact in any order
+
+Floats = NDArray[np.float32]
+
+
+@lru_cache(maxsize=256)
+def embed_query(model: str, text: str) -> Floats:
+    """A query's unit vector. The later stages of one search ask for it again."""
+    return np.asarray(embedder(model).embed([text])[0])
+
+
+def vector_of(request: Request) -> Floats:
+    """The vector that a request searches with."""
+    if request.snapshot.model is None:
+        raise InputError(
+            "this library was made with --fast and has no embeddings. "
+            "Choose another ranker, or index into a new library without --fast."
+        )
+    query = request.query
+    return embed_query(request.snapshot.model, query.text) if query.vector is None else query.vector
+
+
+def pool_size(request: Request) -> int:
+    """How many candidates each kind of evidence puts forward."""
+    return max(POOL, request.depth)
+
+
+def cosines(snapshot: Snapshot, vector: Floats, rows: Rows) -> Floats:
+    """The cosine of each of these passages with a unit vector."""
+    found = np.empty(len(rows), np.float32)
+    rounded = np.rint(vector * _STEPS).astype(np.int16)
+    for segment, places, local in snapshot.split(rows):
+        found[places] = _dots(segment.arrays["vectors"], segment.arrays["scales"], local, rounded)
+    return found
+
+
+def mean_cosine(snapshot: Snapshot, vector: Floats) -> float:
+    """The cosine of the average live passage with a unit vector."""
+
+    def total() -> NDArray[np.float64]:
+        sums = [
+            segment.arrays["vector_sums"].sum(axis=0)
+            - segment.vectors(segment.dead).sum(axis=0, dtype=np.float64)
+            for segment in snapshot.segments
+        ]
+        return np.asarray(np.sum(sums, axis=0))
+
+    return float(snapshot.memo("vector sum", total) @ vector) / snapshot.size
+
+
+def nearest(request: Request, vector: Floats) -> Rows:
+    """A pool of the allowed rows nearest to a vector, ascending."""
+    snapshot, count = request.snapshot, pool_size(request)
+    if snapshot.size <= EXACT_ROWS:
+        rows = np.flatnonzero(request.allowed)
+    else:
+        planes = signs_of(np.array([vector, np.abs(vector) - np.median(np.abs(vector))]))
+        agreement = np.empty(snapshot.rows, np.float32)
+        for segment in snapshot.segments:
+            _agree(segment.arrays["signs"], planes, agreement[segment.first :])
+        rows = strongest(agreement, request.allowed, max(SHORTLIST, 4 * count))
+    return rows[strongest(cosines(snapshot, vector, rows) + 1, np.ones(len(rows), np.bool_), count)]
+
+
+def dense(request: Request) -> Scored:
+    """The `dense` ranker: the cosine of embeddings."""
+    vector = vector_of(request)
+    rows = nearest(request, vector)
+    return Scored(
+        rows,
+        cosines(request.snapshot, vector, rows),
+        lambda some: {MEANING: cosines(request.snapshot, vector, some)},
+    )
+
+
+@kernel
+def strongest(scores: Floats, allowed: Mask, count: int) -> Rows:
+    """The allowed places with the highest positive scores: `count`, and any that nearly tie."""
+    places = np.empty(len(scores) + 1, np.int64)
+    bins = np.zeros(_BINS + 1, np.int64)
+    highest, size = np.float32(0), 0
+    for at in range(len(scores)):
+        kept = allowed[at] & (scores[at] > 0)
+        places[np.uint64(size)] = at
+        size += kept
+        highest = max(highest, scores[at] * kept)
+    if size <= count:
+        return places[:size]
+    scale = np.float32(_BINS) / highest
+    for at in places[:size]:
+        bins[np.uint32(scores[np.uint64(at)] * scale)] += 1
+    lowest = _BINS
+    while bins[lowest] < count:
+        bins[lowest - 1] += bins[lowest]
+        lowest -= 1
+    chosen = 0
+    for number in range(size):
+        if np.uint32(scores[np.uint64(places[number])] * scale) >= lowest:
+            places[chosen] = places[number]
+            chosen += 1
+    return places[:chosen].copy()
+
+
+@kernel
+def _dots(
+    vectors: NDArray[np.int8], scales: Floats, rows: Rows, query: NDArray[np.int16]
+) -> Floats:
+    dots = np.empty(len(rows), np.float32)
+    for at in range(len(rows)):
+        vector, total = vectors[rows[at]], np.int32(0)
+        for dimension in range(len(query)):
+            total = np.int32(total + np.int32(vector[dimension]) * np.int32(query[dimension]))
+        dots[at] = total * scales[rows[at]] / _STEPS
+    return dots
+
+
+@kernel
+def _ones(bits: np.uint64) -> np.uint64:
+    """Count the bits that are set. LLVM knows this idiom, and emits one instruction for it."""
+    bits = bits - ((bits >> np.uint64(1)) & np.uint64(0x5555555555555555))
+    pairs = np.uint64(0x3333333333333333)
+    bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (bits * np.uint64(0x0101010101010101)) >> np.uint64(56)
+
+
+@kernel
+def _agree(signs: NDArray[np.uint64], planes: NDArray[np.uint64], out: Floats) -> None:
+    """Count the signs that agree with the query's, thrice where its value is large."""
+    for row in range(len(signs)):
+        total = np.uint64(1)
+        for word in range(signs.shape[1]):
+            same = ~(signs[row, word] ^ planes[0, word])
+            total += _ones(same) + np.uint64(2) * _ones(same & planes[1, word])
+        out[row] = total

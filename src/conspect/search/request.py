@@ -1,0 +1,90 @@
+"""What a ranker is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.indexing.workers import Workers
+from conspect.search.options import Options
+from conspect.search.query import Query
+from conspect.store.segment import Hashes, Rows
+from conspect.store.snapshot import Snapshot
+
+Scores = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Parts = dict[int | str, Scores]
+"""What each term (by its hash), or other named evidence, added to each of some rows' scores."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """What formulas need to know of the collection: one library, or several taken as one."""
+
+    passages: int
+    length: float  # terms other than stop words, in all passages
+    frequencies: Callable[[Hashes], NDArray[np.int64]]  # as `Snapshot.frequencies`
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Statistics:
+        """One library's own."""
+        length = snapshot.memo(
+            "length", lambda: float(snapshot.lengths[:, 0].sum(where=snapshot.live, dtype=float))
+        )
+        return cls(snapshot.size, length, snapshot.frequencies)
+
+    @property
+    def mean_length(self) -> float:
+        """The length of an average passage."""
+        return max(self.length, 1.0) / max(self.passages, 1)
+
+    def idf(self, terms: Hashes) -> NDArray[np.float64]:
+        """Each term's rarity."""
+        return rarity(self.frequencies(terms)[0], self.passages)
+
+
+def rarity(holders: NDArray[np.int64], passages: int) -> NDArray[np.float64]:
+    """Inverse document frequency in Lucene's form, which is never negative."""
+    return np.asarray(np.log1p((passages - holders + 0.5) / (holders + 0.5)))
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One query to one snapshot. Only `allowed` rows may be hits; statistics count them all."""
+
+    snapshot: Snapshot
+    query: Query
+    options: Options
+    allowed: Mask
+    statistics: Statistics
+    workers: Workers = field(default_factory=Workers)
+    depth: int = 10  # how many hits are wanted, for rankers that score a pool of candidates
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    """Candidate rows and their scores. `parts` explains the scores of any of the rows."""
+
+    rows: Rows
+    scores: Scores
+    parts: Callable[[Rows], Parts] = lambda _: {}
+
+    def top(self, snapshot: Snapshot, n: int, *, by_document: bool = False) -> Scored:
+        """The best `n` in order: passages, or the best passage of each of `n` documents."""
+        kept = np.arange(len(self.rows))
+        if len(kept) > n and not by_document:
+            kept = np.flatnonzero(self.scores >= np.partition(self.scores, -n)[-n])
+        order = kept[np.lexsort((snapshot.ties[self.rows[kept]], -self.scores[kept]))]
+        if by_document:
+            firsts = np.unique(snapshot.owners[self.rows[order]], return_index=True)[1]
+            order = order[np.sort(firsts)]
+        return Scored(self.rows[order[:n]], self.scores[order[:n]], self.parts)
+
+
+def parts_among(rows: Rows, parts: Callable[[], Parts]) -> Callable[[Rows], Parts]:
+    """Explain any of some ascending rows, from parts that are computed for them all."""
+    return lambda some: {name: part[rows.searchsorted(some)] for name, part in parts().items()}

@@ -1,0 +1,127 @@
+"""Named arrays in one file, written as a stream and read through a memory map."""
+
+from __future__ import annotations
+
+import json
+import math
+import mmap
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.output.files import replacing
+
+Arrays = dict[str, NDArray[Any]]
+Parts = tuple[str, Iterable[NDArray[Any]]]
+"""An array's name, and at least one run of its rows."""
+
+_ALIGNMENT = 64
+_FOOTER_BYTES = 8
+_MOST_TABLE_BYTES = 1 << 20
+_SPOOL_BYTES = 32 << 20  # below this, a spool stays in memory
+
+
+def write_arrays(path: Path, arrays: Iterable[Parts]) -> None:
+    """Write the arrays' bytes, then a JSON table of their places and checksums, then its size."""
+    contents = {}
+    with replacing(path) as draft, draft.open("wb") as out:
+        for name, parts in arrays:
+            out.write(bytes(-out.tell() % _ALIGNMENT))
+            offset, rows, checksum = out.tell(), 0, 0
+            for part in parts:
+                if part.dtype.hasobject:
+                    raise TypeError(f"{name} holds Python objects")
+                out.write(_bytes_of(part))
+                checksum = zlib.crc32(_bytes_of(part), checksum)
+                rows += len(part) if part.ndim else 0
+            shape = (rows, *part.shape[1:])[: part.ndim]
+            contents[name] = (part.dtype.str, shape, offset, checksum)
+        table = json.dumps(contents).encode()
+        out.write(table + len(table).to_bytes(_FOOTER_BYTES, "little"))
+
+
+def read_arrays(path: Path) -> Arrays | None:
+    """Map a file's arrays without reading them. None if the file is missing or cut short."""
+    try:
+        return {name: array for name, array, _ in _mapped(path)}
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def is_whole(path: Path) -> bool:
+    """Whether every array of a file has its checksum. This reads all of it."""
+    try:
+        return all(zlib.crc32(_bytes_of(array)) == checksum for _, array, checksum in _mapped(path))
+    except (FileNotFoundError, ValueError, TypeError):
+        return not path.exists()
+
+
+def _mapped(path: Path) -> Iterator[tuple[str, NDArray[Any], int]]:
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    size = int.from_bytes(data[-_FOOTER_BYTES:], "little")
+    contents = json.loads(data[-_FOOTER_BYTES - min(size, _MOST_TABLE_BYTES) : -_FOOTER_BYTES])
+    for name, (dtype, shape, offset, checksum) in contents.items():
+        yield name, np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape), checksum
+
+
+def _bytes_of(array: NDArray[Any]) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+class Spool:
+    """Arrays set aside on disk, to be read again in order."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=folder)  # noqa: SIM115
+        self._layouts: list[tuple[tuple[int, ...], np.dtype[Any]]] = []
+
+    def append(self, array: NDArray[Any]) -> None:
+        """Add an array. All are added before any is read."""
+        self._file.write(_bytes_of(array))
+        self._layouts.append((array.shape, array.dtype))
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        self._file.seek(0)
+        for shape, dtype in self._layouts:
+            array = np.empty(shape, dtype)
+            self._file.readinto(_bytes_of(array))
+            yield array
+
+    def close(self) -> None:
+        """Give the space back."""
+        self._file.close()
+
+
+def pack_strings(strings: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """Strings as one run of UTF-8, and the offset at which each begins."""
+    encoded = [string.encode() for string in strings]
+    sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    return np.frombuffer(b"".join(encoded), np.uint8), starts_of(sizes)
+
+
+def unpack_strings(
+    data: NDArray[np.uint8], starts: NDArray[np.int64], numbers: NDArray[np.integer[Any]]
+) -> list[str]:
+    """The strings with these numbers."""
+    view = data.data
+    spans = zip(starts[numbers].tolist(), starts[numbers + 1].tolist(), strict=True)
+    return [str(view[start:end], "utf-8") for start, end in spans]
+
+
+def starts_of(sizes: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
+    """Where each of consecutive runs begins, and last, where they end."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The numbers of several ranges, one range after another."""
+    offsets = starts_of(ends - starts)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)

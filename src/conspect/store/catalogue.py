@@ -1,0 +1,295 @@
+"""The library's only truth: its files, documents, passages and costly analyses, in SQLite.
+
+A document's text is kept in its passages, with the gaps between them, so a hit reads one row
+however long its document is. Keys are never used twice: a document's passages have consecutive
+keys, and the document has the key of the first.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from conspect.records import Document, Extent, Heading, Passage, Skipped
+from conspect.store.connection import Connection
+
+FILE = "library.sqlite"
+
+_SCHEMA = """
+CREATE TABLE settings (name TEXT PRIMARY KEY, value);
+CREATE TABLE commits (generation INTEGER PRIMARY KEY, token TEXT NOT NULL, next_key INTEGER);
+INSERT INTO commits VALUES (0, lower(hex(randomblob(6))), 0);
+CREATE TABLE files (name TEXT PRIMARY KEY, path BLOB NOT NULL UNIQUE, stamp TEXT, skipped TEXT);
+CREATE TABLE documents (
+    key INTEGER PRIMARY KEY, passages INTEGER NOT NULL, id TEXT NOT NULL UNIQUE,
+    file TEXT NOT NULL, digest BLOB NOT NULL, title TEXT NOT NULL, tail TEXT NOT NULL,
+    metadata TEXT NOT NULL, layout TEXT NOT NULL
+);
+CREATE INDEX documents_by_file ON documents (file);
+CREATE TABLE passages (
+    key INTEGER PRIMARY KEY, document INTEGER NOT NULL, start INTEGER NOT NULL,
+    heading TEXT NOT NULL, page INTEGER, lead TEXT NOT NULL, text TEXT NOT NULL, vector BLOB
+);
+CREATE TABLE removals (generation INTEGER, document INTEGER, PRIMARY KEY (generation, document));
+CREATE TABLE analyses (
+    document INTEGER, stage TEXT, version TEXT NOT NULL, result BLOB NOT NULL,
+    PRIMARY KEY (document, stage)
+)
+"""
+
+
+class Commit(NamedTuple):
+    """A state of the library. The token tells it from the same generation of a restored copy."""
+
+    generation: int
+    token: str
+    next_key: int
+
+
+class File(NamedTuple):
+    """A source file. `stamp` is that of its last whole reading, and None if it must be read."""
+
+    name: str
+    path: Path
+    stamp: str | None = None
+    skipped: tuple[Skipped, ...] = ()
+
+
+class Holder(NamedTuple):
+    """The stored document that has some id."""
+
+    file: str
+    digest: bytes
+
+
+class Piece(NamedTuple):
+    """A passage as it is stored, with the text between it and the one before."""
+
+    start: int
+    heading: str
+    page: int | None
+    lead: str
+    text: str
+
+
+@dataclass(slots=True)
+class Prepared:
+    """A document cut into passages, ready to store once any vectors are filled in."""
+
+    id: str
+    title: str
+    digest: bytes
+    pieces: list[Piece]
+    tail: str
+    metadata: str
+    layout: str
+    file: str = ""
+    vectors: Sequence[bytes] = ()
+
+
+def prepare(document: Document, extents: Sequence[Extent]) -> Prepared:
+    """Cut a document at its passages' extents."""
+    pieces, done, text = [], 0, document.text
+    for start, end, heading, page in extents or [Extent(0, 0, "", None)]:
+        pieces.append(Piece(start, heading, page, text[done:start], text[start:end]))
+        done = end
+    metadata, layout = (
+        json.dumps(document.metadata),
+        json.dumps([document.headings, document.pages]),
+    )
+    return Prepared(
+        document.id, document.title, digest_of(document), pieces, text[done:], metadata, layout
+    )
+
+
+def digest_of(document: Document) -> bytes:
+    """A fingerprint of all that a document holds."""
+    about = json.dumps([document.title, document.metadata, document.headings, document.pages])
+    return sha256((about + document.text).encode()).digest()[:16]
+
+
+class Catalogue:
+    """Reads and writes the library's main file."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.sql = Connection(folder / FILE, _SCHEMA)
+
+    @property
+    def model(self) -> str | None:
+        """The embedding model's name, or None in a library that uses none."""
+        name: str | None = self.sql.value("SELECT value FROM settings WHERE name = 'model'")
+        return name
+
+    @property
+    def settled(self) -> bool:
+        """Whether the model, or its absence, has been chosen."""
+        return bool(self.sql.value("SELECT 1 FROM settings WHERE name = 'model'"))
+
+    def settle(self, model: str | None) -> None:
+        """Choose the model."""
+        self.sql.run("INSERT OR REPLACE INTO settings VALUES ('model', ?)", model)
+
+    def latest(self) -> Commit:
+        """The last commit."""
+        return Commit(*self.sql.run("SELECT * FROM commits ORDER BY generation DESC LIMIT 1")[0])
+
+    def commit_at(self, generation: int) -> Commit | None:
+        """An earlier commit."""
+        rows = self.sql.run("SELECT * FROM commits WHERE generation = ?", generation)
+        return Commit(*rows[0]) if rows else None
+
+    def removed_since(self, generation: int) -> list[int]:
+        """The keys of the documents that later commits removed."""
+        rows = self.sql.run("SELECT document FROM removals WHERE generation > ?", generation)
+        return [key for (key,) in rows]
+
+    def files(self, below: Path | None = None) -> list[File]:
+        """The source files, or those at and below a path."""
+        statement = "SELECT name, path, stamp, skipped FROM files"
+        if below is None:
+            return [_file(*row) for row in self.sql.run(statement)]
+        path = os.fsencode(below)
+        folder = path.rstrip(os.sep.encode()) + os.sep.encode()
+        statement += " WHERE path = ? OR path BETWEEN ? AND ?"
+        return [_file(*row) for row in self.sql.run(statement, path, folder, folder + b"\xff\xff")]
+
+    def skipped(self) -> list[Skipped]:
+        """What could not be read when each file was last tried."""
+        rows = self.sql.run("SELECT skipped FROM files WHERE skipped != '[]' ORDER BY name")
+        return [Skipped(*note) for (notes,) in rows for note in json.loads(notes)]
+
+    def path_of(self, file: str) -> Path | None:
+        """Where the file of this name was read."""
+        path = self.sql.value("SELECT path FROM files WHERE name = ?", file)
+        return None if path is None else Path(os.fsdecode(path))
+
+    def ids_in(self, file: str) -> list[str]:
+        """The documents that came from a file."""
+        return [id for (id,) in self.sql.run("SELECT id FROM documents WHERE file = ?", file)]
+
+    def ids_under(self, names: Iterable[str]) -> frozenset[str]:
+        """The documents that have one of these ids, or come from a file or folder so named."""
+        statement = (
+            "SELECT id FROM documents WHERE id = ?1 OR file = ?1"
+            " OR (id >= ?1 || '/' AND id < ?1 || '0') OR (file >= ?1 || '/' AND file < ?1 || '0')"
+        )  # "0" is the character after "/"
+        return frozenset(id for name in names for (id,) in self.sql.run(statement, name))
+
+    def count_in(self, file: str) -> int:
+        """How many documents came from a file."""
+        return int(self.sql.value("SELECT count(*) FROM documents WHERE file = ?", file))
+
+    def holder(self, id: str) -> Holder | None:
+        """The stored document with this id."""
+        rows = self.sql.run("SELECT file, digest FROM documents WHERE id = ?", id)
+        return Holder(*rows[0]) if rows else None
+
+    def key_of(self, id: str) -> int | None:
+        """The key of the document with this id."""
+        key: int | None = self.sql.value("SELECT key FROM documents WHERE id = ?", id)
+        return key
+
+    def document(self, key: int) -> Document:
+        """A whole document."""
+        ((count, id, title, tail, metadata, layout),) = self.sql.run(
+            "SELECT passages, id, title, tail, metadata, layout FROM documents WHERE key = ?", key
+        )
+        pieces = self.sql.run(
+            "SELECT lead, text FROM passages WHERE key >= ? AND key < ?", key, key + count
+        )
+        text = "".join(part for piece in pieces for part in piece) + tail
+        headings, pages = json.loads(layout)
+        marks = tuple(Heading(*heading) for heading in headings)
+        return Document(id, text, title, json.loads(metadata), marks, tuple(pages))
+
+    def passages(self, keys: Sequence[int]) -> list[Passage]:
+        """Passages, in the order of their keys as given."""
+        rows = self.sql.run(
+            "SELECT d.id, d.title, p.heading, p.page, p.start, p.text FROM json_each(?) AS asked"
+            " CROSS JOIN passages AS p ON p.key = asked.value"
+            " CROSS JOIN documents AS d ON d.key = p.document",
+            json.dumps(keys),
+        )
+        return [
+            Passage(id, title, heading, page, start, start + len(text), text)
+            for id, title, heading, page, start, text in rows
+        ]
+
+    def write(
+        self,
+        documents: Sequence[Prepared] = (),
+        removed: Iterable[str] = (),
+        files: Iterable[File] = (),
+    ) -> None:
+        """Add or replace documents, remove others and note files, as one commit."""
+        with self.sql.transaction():
+            last = self.latest()
+            gone = [self._remove(id, last.generation + 1) for id in removed]
+            key = last.next_key
+            for document in documents:
+                self._remove(document.id, last.generation + 1)
+                self._insert(document, key)
+                key += len(document.pieces)
+            self.sql.run_many(
+                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", map(_file_row, files)
+            )
+            if documents or any(gone):
+                new = Commit(last.generation + 1, secrets.token_hex(6), key)
+                self.sql.run("INSERT INTO commits VALUES (?, ?, ?)", *new)
+
+    def reassign(self, id: str, file: str) -> None:
+        """Note that an unchanged document now comes from another file."""
+        self.sql.run("UPDATE documents SET file = ? WHERE id = ?", file, id)
+
+    def mark_unread(self, files: Iterable[str]) -> None:
+        """Have the next `index` read these files, whether or not they have changed."""
+        self.sql.run_many("UPDATE files SET stamp = NULL WHERE name = ?", [(f,) for f in files])
+
+    def forget(self, files: Iterable[str]) -> None:
+        """Drop the notes on these files, except where documents of theirs remain."""
+        with self.sql.transaction():
+            self.sql.run_many(
+                "DELETE FROM files WHERE name = ?1"
+                " AND NOT EXISTS (SELECT 1 FROM documents WHERE file = ?1)",
+                [(name,) for name in files],
+            )
+
+    def _insert(self, document: Prepared, key: int) -> None:
+        self.sql.run(
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(key, len(document.pieces), document.id, document.file, document.digest),
+            *(document.title, document.tail, document.metadata, document.layout),
+        )
+        vectors = document.vectors or [None] * len(document.pieces)
+        self.sql.run_many(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (key + number, key, *piece, vectors[number])
+                for number, piece in enumerate(document.pieces)
+            ],
+        )
+
+    def _remove(self, id: str, generation: int) -> bool:
+        found = self.sql.run("DELETE FROM documents WHERE id = ? RETURNING key, passages", id)
+        for key, count in found:
+            self.sql.run("DELETE FROM passages WHERE key >= ? AND key < ?", key, key + count)
+            self.sql.run("DELETE FROM analyses WHERE document = ?", key)
+            self.sql.run("INSERT INTO removals VALUES (?, ?)", generation, key)
+        return bool(found)
+
+
+def _file(name: str, path: bytes, stamp: str | None, skipped: str) -> File:
+    notes = tuple(Skipped(*note) for note in json.loads(skipped))
+    return File(name, Path(os.fsdecode(path)), stamp, notes)
+
+
+def _file_row(file: File) -> tuple[str, bytes, str | None, str]:
+    notes = [(note.source, note.cause, note.message) for note in file.skipped]
+    return file.name, os.fsencode(file.path), file.stamp, json.dumps(notes)

@@ -1,0 +1,108 @@
+"""One SQLite file, opened safely: stamped with its format, and failing with plain messages."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from conspect.errors import LibraryError
+
+FORMAT = 1
+WAIT_MILLISECONDS = 30_000  # writers hold the file for a fraction of a second at a time
+
+
+class Connection:
+    """A connection that threads may share. Creates the file with `schema` if it has none yet."""
+
+    def __init__(self, path: Path, schema: str, *, synced: bool = False) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._guard():
+            self._sql = apsw.Connection(str(path))
+            self._sql.set_busy_timeout(WAIT_MILLISECONDS)
+            stamp = self.value("PRAGMA user_version")
+            if stamp > FORMAT:
+                self.close()
+                raise LibraryError(
+                    f"{path.parent} has format {stamp}, from a newer Conspect. Upgrade to open it."
+                )
+            self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            self.run("PRAGMA journal_size_limit = 16000000; PRAGMA wal_autocheckpoint = 4000")
+            if not stamp:
+                self.run("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+                with self.transaction():
+                    if not self.value("PRAGMA user_version"):
+                        self.run(f"{schema}; PRAGMA user_version = {FORMAT}")
+
+    def run(self, statement: str, *values: Any) -> list[Any]:
+        """Run a statement and return its rows."""
+        with self._guard():
+            return self._sql.execute(statement, values).fetchall()
+
+    def run_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Run a statement once for each row of values."""
+        with self._guard():
+            self._sql.executemany(statement, rows)
+
+    def value(self, statement: str, *values: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.run(statement, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Write all or nothing. An inner transaction joins the outer one."""
+        with self._guard():
+            if self._sql.in_transaction:
+                yield
+                return
+            self._sql.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._sql.execute("COMMIT")
+            finally:
+                if self._sql.in_transaction:
+                    self._sql.execute("ROLLBACK")
+
+    def freeze(self) -> None:
+        """From now on, see the file as it stands, whatever others commit."""
+        self.run("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1")
+
+    def damage(self) -> list[str]:
+        """What SQLite finds wrong with the file."""
+        found = self.run("PRAGMA integrity_check(5)")
+        return [f"{self.path.name}: {line}" for (line,) in found if line != "ok"]
+
+    def close(self) -> None:
+        """Release the file."""
+        with self._guard():
+            self._sql.close()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except apsw.Error as error:
+                remedy = _REMEDIES.get(type(error))
+                if remedy is None:
+                    raise
+                raise LibraryError(f"{self.path} {remedy}") from error
+
+
+_DAMAGED = "is damaged. Restore it from a backup, or index the sources into a new library."
+_CLOSED = "cannot be opened for writing. Check the permissions of the library's folder."
+_REMEDIES: dict[type[Exception], str] = {
+    apsw.FullError: "cannot grow: the disk is full. Free some space; the last commit stands.",
+    apsw.IOError: "cannot be read or written. Check the disk's space; the last commit stands.",
+    apsw.BusyError: "is held by another program. Try again when it has finished.",
+    apsw.CorruptError: _DAMAGED,
+    apsw.NotADBError: _DAMAGED,
+    apsw.CantOpenError: _CLOSED,
+    apsw.ReadOnlyError: _CLOSED,
+}

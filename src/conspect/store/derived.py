@@ -1,0 +1,97 @@
+"""The folder of derived arrays. Each file is named for the commit that it reflects.
+
+A base segment holds the library as it once stood, and one small delta holds what has been added
+since. Whoever first needs a file builds it, so deleting the folder loses nothing.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from conspect.errors import LibraryError
+from conspect.language import terms
+from conspect.output.files import DRAFT
+from conspect.store.arrays import Arrays, read_arrays, write_arrays
+from conspect.store.catalogue import Catalogue, Commit
+from conspect.store.inversion import build_segment
+
+FOLDER = "derived"
+LAYOUT = 1  # raise it whenever a segment's arrays change
+DELTA_SHARE = 0.02  # of the base; each change rebuilds the delta, and a larger one, the base
+SMALL_DELTA = 1000  # passages that are always cheaper to keep apart than to merge
+ABANDONED_SECONDS = 3600  # a draft untouched for this long was left by a killed process
+
+
+class Derived:
+    """The derived files of the commit at which a catalogue is frozen."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._folder = catalogue.folder / FOLDER
+        self.commit = catalogue.latest()
+
+    def segments(self) -> tuple[list[Arrays], list[int]]:
+        """The base and any delta, and the keys of the base's documents that are removed since."""
+        for base, arrays in self._bases():
+            removed = self._catalogue.removed_since(base.generation)
+            changes = self.commit.next_key - base.next_key + len(removed)
+            if changes > max(SMALL_DELTA, DELTA_SHARE * len(arrays["keys"])):
+                break
+            if self.commit.next_key == base.next_key:
+                return [arrays], removed
+            return [arrays, self._segment(f"delta{base.generation}", base.next_key)], removed
+        return [self._segment("base", 0)], []
+
+    def cached(self, name: str, build: Callable[[], Arrays]) -> Arrays:
+        """The arrays kept under this name for this commit, built if need be."""
+        return self._file(
+            name, lambda path: write_arrays(path, ((key, [a]) for key, a in build().items()))
+        )
+
+    def _segment(self, name: str, first_key: int) -> Arrays:
+        return self._file(name, lambda path: build_segment(self._catalogue, first_key, path))
+
+    def _file(self, name: str, write: Callable[[Path], None]) -> Arrays:
+        path = self._path(self.commit, name)
+        while (arrays := read_arrays(path)) is None:  # a newer commit's sweep may take it at once
+            try:
+                self._folder.mkdir(exist_ok=True)
+                write(path)
+            except OSError as error:
+                raise LibraryError(
+                    f"cannot write in {self._folder}: {error.strerror}. Check the disk's space."
+                ) from error
+            self._sweep(bases=name == "base")
+        return arrays
+
+    def _bases(self) -> list[tuple[Commit, Arrays]]:
+        """The whole bases of this library's history, newest first."""
+        found = []
+        for generation in sorted(map(_generation, self._folder.glob("*-base")), reverse=True):
+            commit = self._catalogue.commit_at(generation)
+            if commit and (arrays := read_arrays(self._path(commit, "base"))):
+                found.append((commit, arrays))
+        return found
+
+    def _path(self, commit: Commit, name: str) -> Path:
+        return self._folder / f"{commit.generation}-{commit.token}-{LAYOUT}.{terms.VERSION}-{name}"
+
+    def _sweep(self, *, bases: bool) -> None:
+        """Delete what earlier commits left. Readers keep the files that they have mapped."""
+        for path in self._folder.iterdir():
+            with suppress(OSError):
+                if path.name.startswith(DRAFT):
+                    stale = time.time() - path.stat().st_mtime > ABANDONED_SECONDS
+                else:
+                    kept = path.name.endswith("-base") and not bases
+                    stale = _generation(path) < self.commit.generation and not kept
+                if stale:
+                    path.unlink()
+
+
+def _generation(path: Path) -> int:
+    number = path.name.partition("-")[0]
+    return int(number) if number.isdecimal() else -1

@@ -1,0 +1,206 @@
+"""The library at one commit, less its hidden documents. It never changes, so threads share it.
+
+A row numbers a passage within one snapshot. Some rows belong to removed or hidden passages:
+`live` marks the others, and no statistic counts them.
+"""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from conspect.errors import NotFoundError
+from conspect.language.scanner import hash_words
+from conspect.language.terms import stem
+from conspect.records import Document, Passage
+from conspect.store.arrays import Arrays
+from conspect.store.catalogue import Catalogue
+from conspect.store.derived import Derived
+from conspect.store.segment import Hashes, Rows, Segment
+
+Value = TypeVar("Value")
+
+
+class Snapshot:
+    """Documents, passages and their statistics, as one consistent whole."""
+
+    def __init__(self, folder: Path, hidden: Collection[str] = ()) -> None:
+        self.catalogue = Catalogue(folder)
+        self.catalogue.sql.freeze()
+        self.model = self.catalogue.model
+        self.hidden = self.catalogue.ids_under(hidden)
+        self._derived = Derived(self.catalogue)
+        self.commit = self._derived.commit
+        self._memos: dict[str, Any] = {}
+        self._building: dict[str, threading.RLock] = {}
+        parts, removed = self._derived.segments()
+        withheld = [key for id in self.hidden if (key := self.catalogue.key_of(id)) is not None]
+        absent = np.array(removed + withheld, np.int64)
+        self.segments: list[Segment] = []
+        self.rows = 0
+        for arrays in parts:
+            if len(arrays["keys"]):
+                self.segments.append(Segment(arrays, self.rows, absent))
+                self.rows += self.segments[-1].size
+        self.live = np.ones(self.rows, np.bool_)
+        for segment in self.segments:
+            self.live[segment.first + segment.dead] = False
+        self.size = int(np.count_nonzero(self.live))
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """The documents' ids, sorted."""
+        rows = self.catalogue.sql.run("SELECT id FROM documents")
+        return sorted(id for (id,) in rows if id not in self.hidden)
+
+    def __contains__(self, id: str) -> bool:
+        return id not in self.hidden and self.catalogue.key_of(id) is not None
+
+    def key_of(self, id: str) -> int:
+        """A document's key in the catalogue. A hidden document is as one that does not exist."""
+        key = None if id in self.hidden else self.catalogue.key_of(id)
+        if key is None:
+            raise NotFoundError(
+                f"the library has no document {id!r}. See `conspect status --list`."
+            )
+        return key
+
+    def document(self, id: str) -> Document:
+        """A whole document."""
+        return self.catalogue.document(self.key_of(id))
+
+    def documents(self, ids: Iterable[str] | None = None) -> Iterator[Document]:
+        """The given documents, or all, one at a time."""
+        return map(self.document, self.ids if ids is None else ids)
+
+    def titles(self) -> dict[str, str]:
+        """Every document's title, by id."""
+        rows = self.catalogue.sql.run("SELECT id, title FROM documents ORDER BY id")
+        return {id: title for id, title in rows if id not in self.hidden}
+
+    def original(self, id: str) -> Path | None:
+        """The file that a document was read from: for a record, its table or archive."""
+        file = self.catalogue.sql.value("SELECT file FROM documents WHERE key = ?", self.key_of(id))
+        path = self.catalogue.path_of(file)
+        return path if path and path.is_absolute() else None
+
+    def passages(self, rows: ArrayLike) -> list[Passage]:
+        """The passages in these rows."""
+        return self.catalogue.passages(self.keys[np.asarray(rows, np.int64)].tolist())
+
+    def rows_of(self, id: str) -> range:
+        """The rows of a document's passages, in reading order."""
+        first = int(self.keys.searchsorted(self.key_of(id)))
+        return range(first, int(self.document_starts[self.owners[first] + 1]))
+
+    def ids_of(self, rows: Rows) -> list[str]:
+        """The id of each row's document."""
+        ids = np.empty(len(rows), object)
+        for segment, places, local in self.split(rows):
+            ids[places] = segment.ids(
+                self.owners[local + segment.first] - self.owners[segment.first]
+            )
+        return list(ids)
+
+    def split(self, rows: Rows) -> Iterator[tuple[Segment, Rows, Rows]]:
+        """Each segment, with the places in `rows` that fall in it, and its own numbers for them."""
+        for segment in self.segments:
+            places = np.flatnonzero((rows >= segment.first) & (rows < segment.first + segment.size))
+            yield segment, places, rows[places] - segment.first
+
+    @cached_property
+    def keys(self) -> Rows:
+        """Each row's key in the catalogue, ascending."""
+        return self._joined("keys", np.empty(0, np.int64))
+
+    @cached_property
+    def ties(self) -> Hashes:
+        """What orders rows of equal score: a number made of the document's id and the place."""
+        return self._joined("ties", np.empty(0, np.uint64))
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float32]:
+        """Each row's terms other than stop words: in all, and in its title and headings."""
+        return self._joined("lengths", np.empty((0, 2), np.float32))
+
+    @cached_property
+    def owners(self) -> NDArray[np.int32]:
+        """The number of each row's document."""
+        return np.cumsum(self._joined("opens", np.empty(0, np.bool_)), dtype=np.int32) - 1
+
+    @cached_property
+    def document_starts(self) -> Rows:
+        """The first row of each numbered document, and last, the number of rows."""
+        starts = [segment.first + segment.document_starts[:-1] for segment in self.segments]
+        return np.concatenate([*starts, np.array([self.rows])])
+
+    def frequencies(self, terms: Hashes) -> NDArray[np.int64]:
+        """Two rows: the passages that hold each term, and its occurrences in them."""
+        none = np.zeros((2, len(terms)), np.int64)
+        return sum((segment.frequencies(terms) for segment in self.segments), none)
+
+    def postings(self, term: int) -> tuple[Rows, NDArray[np.uint8]]:
+        """The live rows that hold a term, and its counts: in all, and in title and headings."""
+        rows, counts = [np.empty(0, np.int64)], [np.empty((0, 2), np.uint8)]
+        for segment in self.segments:
+            (number,) = segment.find_terms(np.array([term], np.uint64))
+            if number >= 0:
+                span = slice(*segment.arrays["posting_starts"][number : number + 2])
+                rows.append(segment.arrays["posting_rows"][span] + np.int64(segment.first))
+                counts.append(segment.arrays["posting_counts"][span])
+        found = np.concatenate(rows)
+        return found[self.live[found]], np.concatenate(counts)[self.live[found]]
+
+    def vocabulary(self) -> dict[str, int]:
+        """Every lower-case word of the library, and how many passages hold it."""
+        return self.memo("vocabulary", lambda: dict(self._word_counts(None)))
+
+    def spellings(self, terms: Hashes) -> list[str]:
+        """The commonest word of each term, or "" for a term that the library lacks."""
+        ranked = sorted(self._word_counts(terms).items(), key=lambda pair: (-pair[1], pair[0]))
+        words = [word for word, _ in reversed(ranked)]
+        commonest = dict(zip(hash_words(stem(words)).tolist(), words, strict=True))
+        return [commonest.get(term, "") for term in terms.tolist()]
+
+    def memo(self, name: str, build: Callable[[], Value]) -> Value:
+        """A value computed once for this snapshot, in memory."""
+        if name not in self._memos:
+            with self._building.setdefault(name, threading.RLock()):
+                if name not in self._memos:
+                    self._memos[name] = build()
+        value: Value = self._memos[name]
+        return value
+
+    def cached(self, name: str, build: Callable[[], Arrays]) -> Arrays:
+        """Arrays computed once for this commit and hidden set, kept on disk and memory-mapped.
+
+        Put a version in the name. A rebuilt base drops dead rows, so their number is in the stamp.
+        """
+        stamp = sha256(json.dumps([name, self.rows, sorted(self.hidden)]).encode()).hexdigest()
+        return self.memo(f"cached {name}", lambda: self._derived.cached(stamp[:20], build))
+
+    def _word_counts(self, terms: Hashes | None) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for segment in self.segments:
+            if terms is None:
+                words: NDArray[Any] = np.arange(len(segment.word_passages))
+            else:
+                numbers = segment.find_terms(np.unique(terms))
+                words = segment.words_of(numbers[numbers >= 0])
+            words = words[segment.word_passages[words] > 0]
+            passages = segment.word_passages[words].tolist()
+            counts.update(dict(zip(segment.spell(words), passages, strict=True)))
+        return counts
+
+    def _joined(self, name: str, empty: NDArray[Any]) -> NDArray[Any]:
+        parts = [segment.arrays[name] for segment in self.segments]
+        return parts[0] if len(parts) == 1 else np.concatenate([empty, *parts])
