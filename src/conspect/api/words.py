@@ -1,0 +1,112 @@
+"""The verbs that tell how the library's own text uses its words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from conspect.api.base import LibraryBase
+from conspect.api.concepts import corpus_of, positive
+from conspect.records import Source
+from conspect.words.results import (
+    Context,
+    Group,
+    Headword,
+    Listing,
+    Neighbour,
+    Pair,
+    Relation,
+    Sense,
+)
+
+if TYPE_CHECKING:
+    from conspect.words.matrix import TermDocumentMatrix
+    from conspect.words.pairs import Pairs
+    from conspect.words.space import Space
+
+
+class Words(LibraryBase):
+    """A word may be a term of several words, or an acronym that the documents spell out."""
+
+    def words_similar(self, word: str, *, n: int = 10) -> Listing[Neighbour]:
+        """The words used most like this one."""
+        from conspect.words.space import similar_words
+
+        positive(n=n)
+        return similar_words(self._space(), word, n)
+
+    def words_groups(self, *, k: int | None = None, depth: int = 1) -> Listing[Group]:
+        """The commonest nouns and terms in k groups, with subgroups down to `depth` levels."""
+        from conspect.words.groups import word_groups
+
+        positive(k=k, depth=depth)
+        return word_groups(self._space(), k, depth)
+
+    def words_senses(self, word: str) -> Listing[Sense]:
+        """The distinct ways in which a word is used, commonest first."""
+        from conspect.words.groups import word_senses
+
+        return word_senses(self._space(), word)
+
+    def words_context(self, word: str, *, n: int = 20) -> Context:
+        """A word's collocates, and n lines of its concordance."""
+        from conspect.words.context import word_context
+        from conspect.words.vocabulary import vocabulary_of
+
+        positive(n=n)
+        return word_context(vocabulary_of(corpus_of(self)), word, n)
+
+    def words_analogy(self, a: str, b: str, c: str, *, n: int = 5) -> Listing[Pair]:
+        """Complete "a is to b as c is to ?". Each answer is the `second` of its pair."""
+        from conspect.words.relations import analogy
+
+        positive(n=n)
+        return analogy(self._pairs(), (a, b, c), n)
+
+    def words_pairs(self, first: str, second: str, *, n: int = 10) -> Listing[Pair]:
+        """The pairs of words that are related as these two are."""
+        from conspect.words.relations import similar_pairs
+
+        positive(n=n)
+        return similar_pairs(self._pairs(), (first, second), n)
+
+    def words_patterns(self, pattern: str, *, n: int = 10) -> Listing[Neighbour]:
+        """The patterns most like one such as "X causes Y"."""
+        from conspect.words.relations import similar_patterns
+
+        positive(n=n)
+        return similar_patterns(self._pairs(), pattern, n)
+
+    def words_relations(self, *, k: int = 12) -> Listing[Relation]:
+        """Pairs of words in k clusters, by the patterns that join them."""
+        from conspect.words.relations import relation_clusters
+
+        positive(k=k)
+        return relation_clusters(self._pairs(), k)
+
+    def words_thesaurus(self, *, n: int = 500, output: Source | None = None) -> Listing[Headword]:
+        """The n leading terms with their links. `output` is a .csv, .xlsx or SKOS .ttl to write."""
+        from conspect.words.thesaurus import save_thesaurus, thesaurus
+
+        positive(n=n)
+        found = thesaurus(self._space(), n)
+        if output is not None:
+            save_thesaurus(found.items, output)
+        return found
+
+    def words_matrix(self, *, min_count: int = 2) -> TermDocumentMatrix:
+        """The term-document matrix with its row and column names. Its `save` writes it out."""
+        from conspect.words.matrix import term_document_matrix
+        from conspect.words.vocabulary import vocabulary_of
+
+        positive(min_count=min_count)
+        return term_document_matrix(vocabulary_of(corpus_of(self)), min_count)
+
+    def _space(self) -> Space:
+        from conspect.words.space import space_of
+
+        return space_of(corpus_of(self))
+
+    def _pairs(self) -> Pairs:
+        from conspect.words.pairs import pairs_of
+
+        return pairs_of(corpus_of(self))

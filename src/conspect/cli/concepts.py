@@ -1,0 +1,247 @@
+"""The commands `concepts`, `facts`, `graph` and `summarize`."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from conspect.api.concepts import sentence_graph
+from conspect.cli.common import (
+    CsvOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    console,
+    emit,
+    note,
+    note_skipped,
+    open_library,
+    print_json,
+    safe,
+)
+from conspect.concepts.results import Concept, Fact, Graph, Point, Quote, Scheme, Summary
+from conspect.errors import NotFoundError
+from conspect.library import Library
+from conspect.output.tables import as_row
+
+app = typer.Typer()
+
+Documents = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[DOCUMENT]...",
+        help="Documents or folders, in the library or on disk. Default: the whole library.",
+    ),
+]
+Count = Annotated[int, typer.Option("-n", min=1, help="How many to show.")]
+
+ROLE_WIDTH = 60  # characters of an agent or object on a terminal; the sentence below has the rest
+SHOWN_QUOTES = 3
+
+
+@app.command()
+def concepts(
+    documents: Documents = None,
+    n: Count = 30,
+    weighting: Annotated[
+        Scheme | None,
+        typer.Option(
+            help="Rank verbs, arguments and words by a scheme of the concept-based model."
+        ),
+    ] = None,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the key concepts of a document, a folder or the library."""
+    with _reading(library, jobs, documents) as (opened, names):
+        found = opened.concepts(names, n=n, weighting=weighting)
+    _emit(found, _print_concept, "no concepts found", json, csv)
+
+
+@app.command()
+def facts(
+    documents: Documents = None,
+    agent: Annotated[str | None, typer.Option(help="Who or what acts.")] = None,
+    action: Annotated[str | None, typer.Option(help="The verb, in any tense.")] = None,
+    object: Annotated[str | None, typer.Option(help="Who or what is acted on.")] = None,
+    about: Annotated[str | None, typer.Option(help="Words in any role.")] = None,
+    n: Count = 20,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Find who does what to whom, with each sentence that says so."""
+    with _reading(library, jobs, documents) as (opened, names):
+        found = opened.facts(names, agent=agent, action=action, object=object, about=about, n=n)
+    _emit(found, _print_fact, "no fact matches", json, csv)
+
+
+@app.command()
+def graph(
+    concept: Annotated[
+        str | None, typer.Argument(help="The concept at the centre. Default: the leading one.")
+    ] = None,
+    documents: Documents = None,
+    sentence: Annotated[str | None, typer.Option(help="Draw this sentence instead.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a .svg, .graphml or .json file.")
+    ] = None,
+    n: Annotated[int, typer.Option("-n", min=1, help="How many relations to draw.")] = 16,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Draw the relations around a concept, or the conceptual graph of a sentence."""
+    if sentence is not None and concept is not None:
+        raise typer.BadParameter("give a concept or --sentence, not both.")
+    if sentence is not None:
+        drawn = sentence_graph(sentence)
+    else:
+        with _reading(library, jobs, documents) as (opened, names):
+            drawn = opened.graph(concept, names, n=n)
+    if output:
+        drawn.save(output)
+        note(f"wrote {output}")
+    if json or not output:
+        emit([drawn], json=json, render=_print_graph)
+
+
+@app.command()
+def summarize(
+    documents: Documents = None,
+    n: Annotated[int, typer.Option("-n", min=1, help="How many sentences.")] = 7,
+    segments: Annotated[
+        bool, typer.Option("--segments", help="Also split each document into subtopics.")
+    ] = False,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Summarize documents through their strongest relations, in their own sentences."""
+    with _reading(library, jobs, documents) as (opened, names):
+        summary = opened.summarize(names, n=n, segments=segments)
+    if not summary.points:
+        note("no sentence states a relation")
+    (print_json if json else _print_summary)(summary)
+
+
+def note_not_english(library: Library, documents: list[str]) -> None:
+    """Say which documents a command has passed over."""
+    if skipped := library.not_english(documents):
+        others = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
+        note(f"skipped (not English): {', '.join(skipped[:3])}{others}")
+
+
+def show(text: str, indent: int = 0, style: str = "") -> None:
+    """Print users' text as one wrapped, indented paragraph."""
+    out, margin = console(), " " * indent
+    lines = textwrap.wrap(safe(" ".join(text.split())), max(out.width - indent, 20))
+    out.print("\n".join(margin + line for line in lines), style=style, soft_wrap=True)
+
+
+def show_quote(quote: Quote, indent: int) -> None:
+    """Print a sentence, and under it its source."""
+    show(quote.text, indent)
+    show(quote.document + (f", page {quote.page}" if quote.page else ""), indent, "dim")
+
+
+@contextmanager
+def _reading(
+    path: Path | None, jobs: int | None, documents: list[str] | None
+) -> Iterator[tuple[Library, list[str]]]:
+    """The library and the names in it, or a scratch library for files that it does not hold."""
+    names = documents or []
+    with open_library(path, jobs) as library:
+        try:
+            note_not_english(library, names)
+        except NotFoundError:
+            if not names or not all(name == "-" or Path(name).exists() for name in names):
+                raise
+        else:
+            yield library, names
+            return
+        with Library.temporary(library.workers) as scratch:
+            for skipped in scratch.index(names, fast=True).skipped:
+                note_skipped(skipped)
+            note_not_english(scratch, [])
+            yield scratch, []
+
+
+def _emit(found: list[Any], render: Any, nothing: str, json: bool, csv: bool) -> None:
+    if not found:
+        note(nothing)
+    emit(map(_flat, found) if csv else found, json=json, csv=csv, render=render)
+
+
+def _flat(item: Concept | Fact) -> dict[str, Any]:
+    """A row for a spreadsheet, with the first sentence of evidence in columns of its own."""
+    row = {name: value for name, value in as_row(item).items() if name != "evidence"}
+    if isinstance(item, Fact):
+        row["details"] = [f"{role}: {text}" for role, text in item.details.items()]
+    return row | dict(as_row(item.evidence[0]))
+
+
+def _print_concept(concept: Concept) -> None:
+    documents = f" in {concept.documents:,} documents" if concept.documents > 1 else ""
+    show(f"{concept.concept} ({concept.count:,}×{documents})", style="bold")
+    show_quote(concept.evidence[0], 4)
+
+
+def _relation(stated: Fact | Point) -> str:
+    agent, patient = (
+        textwrap.shorten(role, ROLE_WIDTH, placeholder=" …")
+        for role in (stated.agent, stated.object)
+    )
+    marks = [*(["negated"] if stated.negated else []), *filter(None, [stated.modality])]
+    action = ("NOT " if stated.negated else "") + stated.action
+    line = " → ".join(filter(None, [agent or "(unstated)", action, patient]))
+    return f"{line} [{'; '.join(marks)}]" if marks else line
+
+
+def _print_fact(fact: Fact) -> None:
+    times = f" ({fact.count:,}×)" if fact.count > 1 else ""
+    show(
+        _relation(fact) + times + (f" [found by {fact.model}]" if fact.model else ""), style="bold"
+    )
+    for quote in fact.evidence[:SHOWN_QUOTES]:
+        show_quote(quote, 4)
+
+
+def _print_graph(drawn: Graph) -> None:
+    """One line for each relation, in the linear form of conceptual graphs."""
+    nodes = {node.id: node for node in drawn.nodes}
+
+    def boxed(name: str) -> str:
+        label = textwrap.shorten(nodes[name].label, ROLE_WIDTH, placeholder=" …")
+        return f"[{label}: {nodes[name].level}]" if nodes[name].level else f"[{label}]"
+
+    for node in drawn.nodes:
+        if node.kind == "relation":
+            sources = " ".join(boxed(edge.source) for edge in drawn.edges if edge.target == node.id)
+            targets = " ".join(boxed(edge.target) for edge in drawn.edges if edge.source == node.id)
+            show(f"{sources} → ({node.label}) → {targets}")
+    if not drawn.edges:
+        note(f"no sentence relates {drawn.title!r} to another concept")
+
+
+def _print_summary(summary: Summary) -> None:
+    if summary.concepts:
+        show("About: " + ", ".join(summary.concepts), style="bold")
+    for point in summary.points:
+        print()
+        show(_relation(point), style="bold")
+        show_quote(point.sentence, 4)
+    for number, segment in enumerate(summary.segments, 1):
+        print()
+        show(f"Segment {number}: {', '.join(segment.concepts)}", style="bold")
+        for point in segment.points:
+            show(point.sentence.text, 4)
+        show(f"{segment.document}, characters {segment.start:,} to {segment.end:,}", 4, "dim")

@@ -1,0 +1,259 @@
+"""The `words` commands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from conspect.cli.common import (
+    CsvOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    console,
+    emit,
+    note,
+    open_library,
+    safe,
+)
+from conspect.cli.concepts import Count, note_not_english, show, show_quote
+from conspect.library import Library
+from conspect.output.tables import as_row
+from conspect.words.results import Context, Group, Headword, Listing, Relation, Sense
+
+app = typer.Typer(help="Find how the library's own text uses its words.", no_args_is_help=True)
+
+Word = Annotated[str, typer.Argument(help="A word, a quoted term, or an acronym.")]
+
+CONCORDANCE_SIDE = 34  # characters on each side of the word, to leave room for the source
+SHOWN_WORDS = 25  # of a group, on a terminal
+
+
+@app.command()
+def similar(
+    word: Word,
+    n: Count = 10,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the words used most like one word."""
+    with _reading(library, jobs) as opened:
+        _emit(opened.words_similar(word, n=n), json, csv)
+
+
+@app.command()
+def groups(
+    word: Annotated[str | None, typer.Argument(help="Group this word's uses into senses.")] = None,
+    k: Annotated[int | None, typer.Option("-k", min=1, help="How many groups.")] = None,
+    depth: Annotated[int, typer.Option(min=1, help="Levels of groups and subgroups.")] = 1,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Group the words that are used alike, or tell the senses of one word apart."""
+    if word is not None and (k is not None or depth > 1):
+        raise typer.BadParameter("a word's senses take no -k or --depth.")
+    with _reading(library, jobs) as opened:
+        if word is not None:
+            _emit(opened.words_senses(word), json, csv, _print_sense)
+            return
+        found = opened.words_groups(k=k, depth=depth)
+    if csv:
+        found = Listing(
+            found.query, tuple(row for top in found.items for row in _rows(top)), found.thin
+        )
+    _emit(found, json, csv, _print_group)
+
+
+@app.command()
+def context(
+    word: Word,
+    n: Count = 20,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Show a word's collocates and its concordance."""
+    with _reading(library, jobs) as opened:
+        found = opened.words_context(word, n=n)
+    _note_thin(found.thin)
+    if csv:
+        emit(found.lines, json=json, csv=csv)
+    else:
+        emit([found], json=json, render=_print_context)
+
+
+@app.command()
+def analogy(
+    a: Word,
+    b: Word,
+    c: Word,
+    n: Count = 5,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Complete "A is to B as C is to ?"."""
+    with _reading(library, jobs) as opened:
+        _emit(opened.words_analogy(a, b, c, n=n), json, csv)
+
+
+@app.command()
+def pairs(
+    first: Word,
+    second: Word,
+    n: Count = 10,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the pairs of words that are related as two words are."""
+    with _reading(library, jobs) as opened:
+        _emit(opened.words_pairs(first, second, n=n), json, csv)
+
+
+@app.command()
+def patterns(
+    pattern: Annotated[str, typer.Argument(help='Such as "X causes Y", or just "causes".')],
+    n: Count = 10,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the patterns that join words as one pattern does."""
+    with _reading(library, jobs) as opened:
+        _emit(opened.words_patterns(pattern, n=n), json, csv)
+
+
+@app.command()
+def relations(
+    k: Annotated[int, typer.Option("-k", min=1, help="How many clusters.")] = 12,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Cluster pairs of words by the patterns that join them."""
+    with _reading(library, jobs) as opened:
+        _emit(opened.words_relations(k=k), json, csv, _print_relation)
+
+
+@app.command()
+def thesaurus(
+    n: Annotated[int, typer.Option("-n", min=1, help="How many terms.")] = 500,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a .csv, .xlsx or SKOS .ttl file.")
+    ] = None,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the leading terms with their acronyms, and broader, narrower and related terms."""
+    with _reading(library, jobs) as opened:
+        found = opened.words_thesaurus(n=n, output=output)
+    if output:
+        note(f"wrote {len(found.items):,} terms to {output}")
+    if output and not (json or csv):
+        _note_thin(found.thin)
+    else:
+        _emit(found, json, csv, _print_headword)
+
+
+@app.command()
+def matrix(
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .csv, .xlsx or .mtx file.")],
+    min_count: Annotated[int, typer.Option(min=1, help="Leave out rarer terms.")] = 2,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+) -> None:
+    """Export the term-document matrix with its row and column names."""
+    with _reading(library, jobs) as opened:
+        found = opened.words_matrix(min_count=min_count)
+    files = ", ".join(map(str, found.save(output)))
+    note(f"wrote {len(found.terms):,} terms by {len(found.documents):,} documents to {files}")
+
+
+@contextmanager
+def _reading(path: Path | None, jobs: int | None) -> Iterator[Library]:
+    with open_library(path, jobs) as library:
+        note_not_english(library, [])
+        yield library
+
+
+def _note_thin(thin: str | None) -> None:
+    if thin:
+        note(f"thin evidence: {thin}")
+
+
+def _emit(
+    found: Listing[Any], json: bool, csv: bool, render: Callable[[Any], None] | None = None
+) -> None:
+    """Print a listing as one JSON object, or else its items."""
+    _note_thin(found.thin or (None if found.items else "nothing in the library is like it"))
+    emit([found] if json else found.items, json=json, csv=csv, render=render)
+
+
+def _rows(group: Group) -> Iterator[Any]:
+    yield {name: value for name, value in as_row(group).items() if name != "subgroups"}
+    for subgroup in group.subgroups:
+        yield from _rows(subgroup)
+
+
+def _print_group(group: Group) -> None:
+    indent = 2 * group.group.count(".")
+    show(f"{group.group}. {group.label} ({len(group.words)} words)", indent, "bold")
+    for subgroup in group.subgroups:
+        _print_group(subgroup)
+    if not group.subgroups:
+        more = [f"and {len(group.words) - SHOWN_WORDS} more"] * (len(group.words) > SHOWN_WORDS)
+        show(", ".join([*group.words[:SHOWN_WORDS], *more]), indent + 4)
+        if group.also:
+            show("also: " + ", ".join(group.also[:SHOWN_WORDS]), indent + 4, "dim")
+
+
+def _print_sense(sense: Sense) -> None:
+    show(f"{sense.share:.0%} of uses, near: {', '.join(sense.words)}", style="bold")
+    for quote in sense.examples:
+        show_quote(quote, 4)
+
+
+def _print_relation(relation: Relation) -> None:
+    show(f"{'; '.join(relation.patterns)} ({relation.size} pairs)", style="bold")
+    show(", ".join(relation.pairs), 4)
+
+
+def _print_headword(entry: Headword) -> None:
+    show(entry.term + (f" ({entry.acronym})" if entry.acronym else ""), style="bold")
+    links = {"broader": entry.broader, "narrower": entry.narrower, "related": entry.related}
+    for line in [
+        entry.definition,
+        *(f"{name}: {', '.join(terms)}" for name, terms in links.items() if terms),
+    ]:
+        if line:
+            show(line, 4)
+
+
+def _print_context(found: Context) -> None:
+    show(f"{found.word} ({found.count:,}×)", style="bold")
+    if found.collocates:
+        show("near: " + ", ".join(f"{one.word} ({one.count})" for one in found.collocates))
+    print()
+    for line in found.lines:
+        left, right = line.left[-CONCORDANCE_SIDE:], line.right[:CONCORDANCE_SIDE]
+        out = console()
+        out.print(safe(left.rjust(CONCORDANCE_SIDE)), end="")
+        out.print(safe(line.word), style="bold", end="")
+        out.print(safe(right.ljust(CONCORDANCE_SIDE)), end="  ")
+        out.print(safe(line.document), style="dim", soft_wrap=True)

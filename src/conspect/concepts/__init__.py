@@ -1,0 +1,1 @@
+"""What is the collection about, and who does what to whom in it?"""

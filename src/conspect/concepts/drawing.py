@@ -1,0 +1,158 @@
+"""A conceptual graph as SVG: concepts in boxes and relations in ellipses, laid out as trees."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+import unicodedata
+from dataclasses import dataclass, field
+from html import escape
+
+from conspect.concepts.results import Graph, Node
+
+FONT = 13  # pixels, as are the next four
+LINE = 16
+ROW_GAP = 10
+COLUMN_GAP = 44
+MARGIN = 12
+WRAP = 30  # characters on a line: wider boxes are shorter, but push a deep graph off the page
+MOST_LINES = 4
+
+# Every colour is the text's own or a translucent tint, so that a drawing suits any background.
+# Inside a page it takes the page's text colour; as a file it follows the reader's theme.
+_TINTS = {"concept": "#3b82f6", "relation": "#f59e0b"}
+_FILE_STYLE = "<style>:root{color-scheme:light dark;color:CanvasText;background:Canvas}</style>"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(slots=True)
+class _Shape:
+    node: Node
+    column: int
+    lines: list[str]
+    width: float
+    height: float
+    branches: list[_Shape] = field(default_factory=list)
+    x: float = 0  # of the centre
+    y: float = 0
+
+
+def xml_text(text: str) -> str:
+    """Text that is safe as XML content or as an attribute's value."""
+    return escape(_NOT_XML.sub("", text))
+
+
+def to_svg(graph: Graph, *, inline: bool = False) -> str:
+    """Draw a graph. With `inline`, the SVG has no style element or ids, to suit a page."""
+    shapes = _lay_out(graph)
+    width = max((shape.x + shape.width / 2 for shape in shapes.values()), default=0) + MARGIN
+    height = max((shape.y + shape.height / 2 for shape in shapes.values()), default=0) + MARGIN
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width:.0f}" '
+        f'height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}" font-size="{FONT}" '
+        'font-family="Helvetica, Arial, sans-serif" text-anchor="middle" fill="currentColor">',
+        f"<title>{xml_text(graph.title)}</title>",
+        *([] if inline else [_FILE_STYLE]),
+        *(_arrow(shapes[edge.source], shapes[edge.target]) for edge in graph.edges),
+        *(_drawn(shape, shape.node.id in graph.roots) for shape in shapes.values()),
+        "</svg>",
+    ]
+    return "\n".join(parts) + "\n"
+
+
+def _lay_out(graph: Graph) -> dict[str, _Shape]:
+    """Place what points at a root on its left, and what it points at on its right."""
+    nodes = {node.id: node for node in graph.nodes}
+    neighbours: dict[tuple[str, int], list[str]] = {}
+    for edge in graph.edges:
+        neighbours.setdefault((edge.source, +1), []).append(edge.target)
+        neighbours.setdefault((edge.target, -1), []).append(edge.source)
+    shapes: dict[str, _Shape] = {}
+
+    def grow(name: str, column: int, side: int) -> _Shape:
+        shape = shapes.setdefault(name, _measure(nodes[name], column))
+        following = neighbours.get((name, side), [])
+        shape.branches = [grow(other, column + side, side) for other in following]
+        return shape
+
+    top = float(MARGIN)
+    for root in graph.roots:
+        sides = [grow(root, 0, side).branches for side in (-1, +1)]
+        height = max(shapes[root].height + ROW_GAP, *(sum(map(_extent, side)) for side in sides))
+        shapes[root].y = top + height / 2
+        for side in sides:
+            _stack(side, shapes[root].y)
+        top += height + ROW_GAP
+    left = float(MARGIN)
+    for column in sorted({shape.column for shape in shapes.values()}):
+        members = [shape for shape in shapes.values() if shape.column == column]
+        width = max(shape.width for shape in members)
+        for shape in members:
+            # Shapes keep to the side that faces the root, so that no arrow passes behind another.
+            slack = (width - shape.width) / 2 * (0 if shape.branches else 1 if column < 0 else -1)
+            shape.x = left + width / 2 + slack
+        left += width + COLUMN_GAP
+    return shapes
+
+
+def _measure(node: Node, column: int) -> _Shape:
+    lines = textwrap.wrap(node.label, WRAP, max_lines=MOST_LINES, placeholder=" …") or [""]
+    width = max(sum(map(_advance, line)) for line in lines) * FONT
+    height = LINE * (len(lines) + (node.level is not None))
+    if node.level is not None:
+        width = max(width, len(node.level) * FONT * 0.45)
+    if node.kind == "relation":
+        return _Shape(node, column, lines, width * 1.2 + 22, height * 1.3 + 8)
+    return _Shape(node, column, lines, width + 20, height + 12)
+
+
+def _advance(character: str) -> float:
+    """A generous guess at a character's width, in ems."""
+    if unicodedata.east_asian_width(character) in "WF" or character in "mwMW@%":
+        return 1.0
+    return 0.32 if character in "iljtf.,' " else 0.74 if character.isupper() else 0.58
+
+
+def _extent(shape: _Shape) -> float:
+    return max(shape.height + ROW_GAP, sum(map(_extent, shape.branches)))
+
+
+def _stack(shapes: list[_Shape], middle: float) -> None:
+    top = middle - sum(map(_extent, shapes)) / 2
+    for shape in shapes:
+        shape.y = top + _extent(shape) / 2
+        _stack(shape.branches, shape.y)
+        top += _extent(shape)
+
+
+def _arrow(source: _Shape, target: _Shape) -> str:
+    start, end = source.x + source.width / 2, target.x - target.width / 2
+    bend = end - 6 - min(COLUMN_GAP, end - start) / 2
+    return (
+        f'<g opacity=".6"><path fill="none" stroke="currentColor" d="M{start:.1f} {source.y:.1f} '
+        f'C{bend:.1f} {source.y:.1f} {bend:.1f} {target.y:.1f} {end - 6:.1f} {target.y:.1f}"/>'
+        f'<path d="M{end:.1f} {target.y:.1f} l-7 -3.5 v7 z"/></g>'
+    )
+
+
+def _drawn(shape: _Shape, root: bool) -> str:
+    node, tint = shape.node, _TINTS[shape.node.kind]
+    paint = f'fill="{tint}" fill-opacity="{0.3 if root else 0.13}" stroke="{tint}"'
+    across, down = shape.width / 2, shape.height / 2
+    if node.kind == "relation":
+        outline = f'<ellipse rx="{across:.1f}" ry="{down:.1f}" {paint}/>'
+    else:
+        size = f'width="{shape.width:.1f}" height="{shape.height:.1f}"'
+        outline = f'<rect x="{-across:.1f}" y="{-down:.1f}" {size} rx="2" {paint}/>'
+    rows = [(line, "") for line in shape.lines]
+    rows += [(node.level, f' font-size="{FONT - 3}" opacity=".75"')] if node.level else []
+    first = FONT * 0.35 - LINE * (len(rows) - 1) / 2
+    texts = "".join(
+        f'<text y="{first + LINE * number:.1f}"{style}>{xml_text(line)}</text>'
+        for number, (line, style) in enumerate(rows)
+    )
+    tip = f"{node.evidence.text} ({node.evidence.document})" if node.evidence else node.label
+    return (
+        f'<g transform="translate({shape.x:.1f} {shape.y:.1f})">'
+        f"<title>{xml_text(tip)}</title>{outline}{texts}</g>"
+    )

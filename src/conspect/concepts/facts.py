@@ -1,0 +1,178 @@
+"""Searching what the documents state by role: who acts, what they do, and to what."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.concepts.clauses import CLAUSES, wording
+from conspect.concepts.corpus import Corpus, quote
+from conspect.concepts.findings import TOPIC, kept_findings
+from conspect.concepts.generic import SUPPORT_VERBS
+from conspect.concepts.key import best
+from conspect.concepts.phrases import spelled
+from conspect.concepts.results import Fact
+from conspect.concepts.structures import ROLE_NAMES
+from conspect.concepts.tables import Names, Table
+from conspect.concepts.terms import Terms, terms_of
+from conspect.errors import InputError
+from conspect.language.sentences import split_sentences
+from conspect.records import Document
+
+if TYPE_CHECKING:
+    from conspect.store.entries import Entries
+
+QUOTES = 20  # the most sentences given for one fact; `count` has them all
+IDENTITY = ("agent", "action", "object", "negated", "modality")
+ONE_SIDED = 0.15  # the worth of a statement with a term on one side only, against one with two
+EMPTY_VERB = 0.25  # the worth of "see" or "consider", against a verb of substance
+HEDGED = 0.6  # the worth of what is only possible or supposed, against what is asserted
+
+
+@dataclass(frozen=True, slots=True)
+class Roles:
+    """The words that each role must hold. `about` may be in any role."""
+
+    agent: str | None = None
+    action: str | None = None
+    object: str | None = None
+    about: str | None = None
+
+    def words(self, role: str) -> list[str]:
+        """The stems asked of one role."""
+        asked = getattr(self, role)
+        stems = wording(asked or "").split()
+        if asked is not None and not stems:
+            raise InputError(
+                f"the {role} {asked!r} has no word to look for. Give a name or a word."
+            )
+        return stems
+
+
+def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int) -> list[Fact]:
+    """The facts that match, one for all the sentences that state the same. Findings come first."""
+    found = [fact for fact in extracted_facts(corpus, entries) if _fits(fact, roles)][:n]
+    table = corpus.table(CLAUSES)
+    closeness = _closeness(table, roles)
+    rows = np.flatnonzero(closeness)
+    identities = np.column_stack([table[column][rows] for column in IDENTITY])
+    _, facts = np.unique(identities, axis=0, return_inverse=True)
+    strength = strengths(table, terms_of(corpus))[rows]
+    scores = np.bincount(facts, closeness[rows] * (strength + 0.05))
+    return found + [
+        fact_of(corpus, table, rows[facts == fact]) for fact in best(scores, n - len(found))
+    ]
+
+
+def strengths(
+    table: Table, terms: Terms, scores: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    """How much each clause says about the subject, from 0 to 1, by the terms that it joins."""
+    scores = terms.scores if scores is None else scores
+    worth = np.append(np.sqrt(scores / max(scores.max(initial=0), 1e-9)), 0)
+    agents, objects = (terms.at(table.places(f"{role}_head")) for role in ("agent", "object"))
+    joined = np.sqrt(worth[agents] * worth[objects]) * (agents != objects)
+    strength = np.maximum(joined, ONE_SIDED * np.maximum(worth[agents], worth[objects]))
+    empty = np.array([action.split()[0] in SUPPORT_VERBS for action in table.names("action")], bool)
+    hedged = np.array([bool(modality) for modality in table.names("modality")], bool)
+    strength *= np.where(empty[table["action"]], EMPTY_VERB, 1)
+    return np.asarray(strength * np.where(hedged[table["modality"]], HEDGED, 1))
+
+
+def fact_of(corpus: Corpus, table: Table, rows: NDArray[np.intp]) -> Fact:
+    """The fact that these clauses state, in the words of the first."""
+    row = int(rows[0])
+    text = corpus.document(corpus.ids[table["document"][row]]).text
+    agent, patient = (
+        spelled(text, table[f"{role}_start"][row], table[f"{role}_end"][row])
+        for role in ("agent", "object")
+    )
+    others = (detail.split(":") for detail in table.string("details", row).split())
+    return Fact(
+        agent,
+        table.string("action", row),
+        patient,
+        bool(table["negated"][row]),
+        table.string("modality", row),
+        len(rows),
+        tuple(dict.fromkeys(corpus.quote(table, row) for row in rows[:QUOTES].tolist())),
+        {ROLE_NAMES[role]: spelled(text, int(start), int(end)) for role, start, end in others},
+    )
+
+
+def extracted_facts(corpus: Corpus, entries: Entries) -> list[Fact]:
+    """What `extract` found, most frequent first. The agent of a lone role is its document."""
+
+    def build() -> list[Fact]:
+        facts = []
+        for document, model, findings in kept_findings(entries, corpus.snapshot):
+            sentences = split_sentences(document.text)
+            starts = [start for start, _ in sentences]
+            for label, tail, head in findings:
+                start, end = min(*tail, *head or tail), max(*tail, *head or tail)
+                first, last = (
+                    sentences[max(at - 1, 0)] for at in np.searchsorted(starts, [start + 1, end])
+                )
+                source = quote(document, min(first[0], start), max(last[1], end))
+                agent = spelled(document.text, *head) if head else document.title or document.id
+                patient = spelled(document.text, *tail)
+                facts.append(Fact(agent, label, patient, False, "", 1, (source,), model=model))
+        return facts
+
+    asked = set(corpus.ids)
+    same: dict[tuple[str | None, ...], list[Fact]] = {}
+    for fact in corpus.snapshot.memo(f"findings {entries.revision(TOPIC)}", build):
+        if fact.evidence[0].document in asked:
+            identity = (fact.model, wording(fact.agent), fact.action, wording(fact.object))
+            same.setdefault(identity, []).append(fact)
+    return [
+        replace(
+            facts[0], count=len(facts), evidence=tuple(one.evidence[0] for one in facts[:QUOTES])
+        )
+        for facts in sorted(same.values(), key=len, reverse=True)
+    ]
+
+
+def _fits(fact: Fact, roles: Roles) -> bool:
+    texts = {"agent": fact.agent, "action": fact.action, "object": fact.object}
+    texts["about"] = f"{fact.agent} {fact.object}"
+    return all(set(roles.words(role)) <= set(wording(text).split()) for role, text in texts.items())
+
+
+def _closeness(table: Table, roles: Roles) -> NDArray[np.float64]:
+    """For each clause, 0 if it does not match, and 1 if its roles hold nothing but what is asked."""
+    closeness = np.ones(len(table["document"]))
+    for role in ("agent", "object"):
+        if words := roles.words(role):
+            closeness *= _share(table, role, words)
+    if words := roles.words("about"):
+        shares = [_share(table, role, words) for role in ("agent", "object")]
+        closeness *= np.max([*shares, _share(table, "rest", words) / 4], axis=0)
+    if roles.action and roles.words("action"):
+        closeness *= _matching_actions(table, roles.action)[table["action"]]
+    return closeness
+
+
+def _share(table: Table, role: str, words: list[str]) -> NDArray[np.float64]:
+    names = table.names(role)
+    shares = np.zeros(len(names))
+    for number in np.flatnonzero(names.holding(words)).tolist():
+        shares[number] = min(1, len(words) / len(names[number].split())) ** 2
+    return shares[table[role]]
+
+
+def _matching_actions(table: Table, asked: str) -> NDArray[np.bool_]:
+    """Which actions hold the words asked for, in any tense or voice: "buy" for "was bought by"."""
+    actions = Names.of(map(wording, table.names("action")))
+    matches = actions.holding(wording(asked).split())
+    if matches.any():
+        return matches
+    from conspect.language.analysis import analyze
+
+    sentences = analyze(Document("action", f"They {asked.lower()} it")).sentences
+    lemmas = [token.lemma for sentence in sentences for token in sentence.tokens][1:-1]
+    main = [lemma for lemma in lemmas if lemma not in ("be", "have", "by")] or lemmas[-1:]
+    return actions.holding(wording(" ".join(main) or asked).split())

@@ -1,0 +1,131 @@
+"""What `concepts`, `facts`, `graph` and `summarize` return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from conspect.records import Source
+
+Scheme = Literal["tf", "ctf", "df", "combined", "cog"]
+SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
+
+Level = Literal["one", "unreferenced", "main", "container", "referenced"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """A sentence as its document has it: `text` is the document's text from `start` to `end`."""
+
+    document: str
+    page: int | None
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """A key phrase, how often and in how many documents it occurs, and sentences that show it."""
+
+    concept: str
+    score: float
+    count: int
+    documents: int
+    evidence: tuple[Quote, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """Who does what to whom, with the sentences that say so.
+
+    `modality` holds whatever keeps the text from asserting it, such as "may", "if" or "plan to".
+    `details` holds the first sentence's other roles, such as time and place. `model` names the
+    extraction model that found the fact, and is None for a fact read from a verb.
+    """
+
+    agent: str
+    action: str
+    object: str
+    negated: bool
+    modality: str
+    count: int
+    evidence: tuple[Quote, ...]
+    details: dict[str, str] = field(default_factory=dict)
+    model: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A concept (drawn as a box) or a relation (an ellipse). A sentence's verbs have a `level`."""
+
+    id: str
+    label: str
+    kind: Literal["concept", "relation"]
+    count: int = 1
+    level: Level | None = None
+    evidence: Quote | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """An arrow between a concept and a relation."""
+
+    source: str
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    """A conceptual graph, which grows outward from the nodes named in `roots`."""
+
+    title: str
+    roots: tuple[str, ...]
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+
+    def svg(self, *, inline: bool = False) -> str:
+        """The drawing. With `inline` it has no style element or ids, and takes a page's colours."""
+        from conspect.concepts.drawing import to_svg
+
+        return to_svg(self, inline=inline)
+
+    def save(self, path: Source) -> None:
+        """Write the graph in the format that the name ends with: .svg, .graphml or .json."""
+        from conspect.concepts.exports import save_graph
+
+        save_graph(self, path)
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """A sentence of a summary, and the relation for which it was chosen."""
+
+    agent: str
+    action: str
+    object: str
+    negated: bool
+    modality: str
+    sentence: Quote
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A stretch of one document that keeps to one subtopic."""
+
+    document: str
+    start: int
+    end: int
+    concepts: tuple[str, ...]
+    points: tuple[Point, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """The key concepts and strongest relations of some documents, in reading order."""
+
+    documents: int
+    concepts: tuple[str, ...]
+    points: tuple[Point, ...]
+    segments: tuple[Segment, ...] = ()

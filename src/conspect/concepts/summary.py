@@ -1,0 +1,151 @@
+"""A summary as the strongest relations of some documents, each with its verbatim sentence."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.concepts.clauses import CLAUSES
+from conspect.concepts.corpus import Corpus
+from conspect.concepts.facts import fact_of, strengths
+from conspect.concepts.key import best, term_scores
+from conspect.concepts.phrases import DEFINED
+from conspect.concepts.results import Point, Segment, Summary
+from conspect.concepts.terms import terms_of
+from conspect.store.arrays import ranges
+
+CONCEPTS = 10  # named above a summary
+SEGMENT_CONCEPTS = 3  # in a segment's label
+SEGMENT_POINTS = 1
+CANDIDATES = 40  # sentences read for each one chosen: more may find a better one, more slowly
+REPEATED = 0.3  # what is left of a term's worth once a chosen sentence has used it
+SAME_DOCUMENT = 0.6  # what is left of a sentence's worth for each one chosen from its document
+DEFINITION = 1.0  # extra worth of the term that a sentence defines
+OPENING = 0.5  # extra worth of a document's first sentences, which tend to announce its subject
+
+# Each sign that a sentence cannot stand alone, with the share of its worth that is left.
+_FAULTS = [
+    (re.compile(pattern), left)
+    for pattern, left in [
+        (r"^\W*(?:This|That|These|Those|It|They|He|She|Such|Here|Now|Then|There|Both|Its)\b", 0.3),
+        (r"^\W*(?:However|But|And|Or|So|Thus|Therefore|Hence|Also|Instead|Again|Finally)\b", 0.4),
+        (r"^\W*(?:Similarly|Conversely|First|Second|Third|Step|Note|Notice|Recall|Let)\b", 0.4),
+        (r"(?i)\b(?:for example|for instance|suppose|consider|imagine|in this case)\b", 0.4),
+        (r"(?i)\b(?:figure|table|fig|above|below|following|previous|chapter|section)\b", 0.35),
+        (r"(?i)\b(?:this|these|those|we|our|us|I)\b", 0.7),
+        (r"\d\D+\d+\D+\d|[$=]", 0.5),
+        (r"(?<![.!])(?<![.!]\W)(?<![.!]\W\W)\Z", 0.3),
+        (r"^\W*[a-z]", 0.7),
+    ]
+]
+
+
+def summarize(corpus: Corpus, n: int, *, segments: bool = False) -> Summary:
+    """The n sentences that carry the strongest relations, and the subtopics if asked for."""
+    chooser = _Chooser(corpus)
+    concepts = tuple(chooser.terms.spellings[term] for term in best(chooser.scores, CONCEPTS))
+    points = chooser.points(np.arange(len(chooser.places)), chooser.scores, n)
+    parts = tuple(chooser.segments()) if segments else ()
+    return Summary(int(chooser.clauses["english"].sum()), concepts, points, parts)
+
+
+class _Chooser:
+    """The sentences that state something, numbered in reading order, and the terms in them."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus, self.terms, self.clauses = corpus, terms_of(corpus), corpus.table(CLAUSES)
+        self.scores = term_scores(corpus, self.terms)
+        strength = strengths(self.clauses, self.terms, self.scores) * (1 + self.clauses["main"]) / 2
+        order = np.lexsort((-strength, self.clauses.places("sentence")))
+        self.places, firsts = np.unique(self.clauses.places("sentence")[order], return_index=True)
+        self.rows = order[firsts]  # each sentence's strongest clause
+        self.strength = strength[self.rows]
+        mentions = self.terms.mentions
+        self.used = np.flatnonzero(self.terms.chosen)
+        self.used = self.used[np.argsort(mentions.places("start")[self.used], kind="stable")]
+        self.starts = mentions.places("start")[self.used]
+
+    def points(
+        self, sentences: NDArray[np.intp], scores: NDArray[np.float64], n: int
+    ) -> tuple[Point, ...]:
+        """Choose among these sentences one by one, each time for the terms not yet covered."""
+        worth = scores / max(scores.max(initial=0), 1e-9)
+        rows = self.rows[sentences]
+        documents = self.clauses["document"][rows]
+        rank = np.arange(len(rows)) - np.searchsorted(documents, documents)
+        length = self.clauses["sentence_end"][rows] - self.clauses["sentence"][rows]
+        prior = (0.2 + self.strength[sentences]) * (1 + OPENING / (1 + rank / 3))
+        prior *= np.minimum(1, length / 80) / np.sqrt(np.maximum(length, 100))
+        owners, terms, weights = self._terms_in(sentences)
+
+        def values() -> NDArray[np.float64]:
+            return np.asarray(
+                prior * (0.01 + np.bincount(owners, weights * worth[terms], len(rows)))
+            )
+
+        read = best(values(), CANDIDATES * n)
+        soundness = np.zeros(len(rows))
+        soundness[read] = [
+            _soundness(self.corpus.quote(self.clauses, rows[at]).text) for at in read
+        ]
+        prior *= soundness
+        chosen: dict[str, int] = {}
+        while len(chosen) < n and prior.any():
+            at = int(values().argmax())
+            chosen.setdefault(self.corpus.quote(self.clauses, rows[at]).text, rows[at])
+            worth[terms[owners == at]] *= REPEATED
+            prior[documents == documents[at]] *= SAME_DOCUMENT
+            prior[at] = 0
+        facts = (
+            fact_of(self.corpus, self.clauses, np.array([row])) for row in sorted(chosen.values())
+        )
+        return tuple(
+            Point(
+                fact.agent, fact.action, fact.object, fact.negated, fact.modality, fact.evidence[0]
+            )
+            for fact in facts
+        )
+
+    def segments(self) -> list[Segment]:
+        """Each document's subtopics, named by the terms that gather in them."""
+        from conspect.concepts.segments import segment
+        from conspect.language.sentences import split_sentences
+
+        found = []
+        for number, name in enumerate(self.corpus.ids):
+            if not self.clauses["english"][number]:
+                continue
+            text = self.corpus.document(name).text
+            for start, end in segment(text, split_sentences(text)):
+                span = [(number << 32) + start, (number << 32) + end]
+                inside = self.used[slice(*np.searchsorted(self.starts, span))]
+                counts = np.bincount(self.terms.term[inside], minlength=len(self.scores))
+                scores = self.scores * counts**1.5 / np.maximum(self.terms.counts, 1)
+                label = tuple(self.terms.spellings[term] for term in best(scores, SEGMENT_CONCEPTS))
+                sentences = np.arange(*np.searchsorted(self.places, span))
+                points = self.points(sentences, scores, SEGMENT_POINTS)
+                found.append(Segment(name, start, end, label, points))
+        return found
+
+    def _terms_in(
+        self, sentences: NDArray[np.intp]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+        """The distinct terms of these sentences: each one's place among them, term and weight."""
+        places, rows = self.places[sentences], self.rows[sentences]
+        length = self.clauses["sentence_end"][rows] - self.clauses["sentence"][rows]
+        first, stop = np.searchsorted(self.starts, [places, places + length])
+        inside, owners = (
+            self.used[ranges(first, stop)],
+            np.repeat(np.arange(len(rows)), stop - first),
+        )
+        size = max(len(self.scores), 1)
+        cells, once = np.unique(owners * size + self.terms.term[inside], return_index=True)
+        defined = self.terms.mentions["standing"][inside[once]] == DEFINED
+        return cells // size, cells % size, 1 + DEFINITION * defined
+
+
+def _soundness(sentence: str) -> float:
+    """How well a sentence stands alone, from near 0 to 1."""
+    return float(np.prod([left for fault, left in _FAULTS if fault.search(sentence)]))

@@ -1,0 +1,193 @@
+"""Which phrases are terms of the collection, how they are spelled, and how much each matters."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.concepts.corpus import Corpus
+from conspect.concepts.generic import GENERIC_NOUNS
+from conspect.concepts.phrases import DEFINED, HEADING, LINKS, MENTIONS, term_key
+from conspect.concepts.tables import Names, Table
+from conspect.store.arrays import Arrays
+
+VERSION = 1  # raise it whenever the same mentions would give other terms or scores
+COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
+STANDING_WEIGHTS = np.array([1.0, 1.5, 4.0, 6.0])  # plain, subject or object, heading, defined
+PHRASE_BONUS = 1.7  # for terms of several words, which are rarer and say more than their heads
+GENERIC_PENALTY = 0.05  # for "way" and "example": enough to rank last, yet found in a tiny text
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """The collection's terms, numbered as the `term` names of its table of mentions.
+
+    For each mention, `term` is what it stands for (an acronym stands for its full form), and
+    `chosen` says whether it counts: whether it is of a term, and inside no longer one.
+    `counts`, `documents` and `scores` sum those up, and are 0 for a phrase that is no term.
+    """
+
+    mentions: Table
+    keys: Names
+    spellings: Names
+    acronyms: Names
+    term: NDArray[np.int32]
+    chosen: NDArray[np.bool_]
+    counts: NDArray[np.intp]
+    documents: NDArray[np.intp]
+    scores: NDArray[np.float64]
+
+    def find(self, typed: str) -> int | None:
+        """The term that a user means, whatever its case, number or hyphens."""
+        return look_up(typed, self.keys, self.counts, self.acronyms)
+
+    def broader(self, term: int) -> int | None:
+        """The term of which this one is a kind: "cost" for "marginal cost"."""
+        words = self.keys[term].split()
+        link = min((words.index(word) for word in LINKS.intersection(words)), default=None)
+        heads = [words[cut:] for cut in range(1, len(words))] if link is None else [words[:link]]
+        found = (self.keys.find(" ".join(head)) for head in heads)
+        return next((other for other in found if other is not None and self.counts[other]), None)
+
+    def at(self, places: NDArray[np.int64]) -> NDArray[np.intp]:
+        """The term whose chosen mention covers each of these places, or -1."""
+        starts, ends = (self.mentions.places(side)[self.chosen] for side in ("start", "end"))
+        terms = np.append(self.term[self.chosen], -1)
+        order = np.append(np.argsort(starts, kind="stable"), -1)
+        before = order[np.searchsorted(starts, places, "right", sorter=order[:-1]) - 1]
+        return np.where(places < np.append(ends, -1)[before], terms[before], -1)
+
+
+def terms_of(corpus: Corpus) -> Terms:
+    """The terms of a corpus."""
+    mentions = corpus.table(MENTIONS)
+    arrays = corpus.cached(f"terms {VERSION}", MENTIONS, lambda: _find_terms(mentions))
+    return Terms(
+        mentions,
+        mentions.names("term"),
+        Names.stored(arrays, "spellings"),
+        Names.stored(arrays, "acronyms"),
+        *(arrays[name] for name in ("term", "chosen", "counts", "documents", "scores")),
+    )
+
+
+def look_up(typed: str, keys: Names, counts: NDArray[np.integer], acronyms: Names) -> int | None:
+    """The used key with this acronym or spelling, or else the commonest with the same stems."""
+    key = term_key([typed.lower()])
+    abbreviated = np.flatnonzero(acronyms.holding([key.upper()])) if key else np.empty(0)
+    exact = keys.find(key)
+    used = exact is not None and counts[exact] > 0
+    if len(abbreviated) and (typed.isupper() or not used):
+        return int(abbreviated[0])
+    if used:
+        return exact
+    from conspect.concepts.clauses import wording
+
+    stems = wording(key)
+    first = bisect_left(keys, stems[:2]) if stems else len(keys)
+    near = range(first, bisect_left(keys, stems[:2] + "\U0010ffff", first))
+    same = [number for number in near if counts[number] and wording(keys[number]) == stems]
+    return max(same, key=lambda number: counts[number], default=None)
+
+
+def _find_terms(mentions: Table) -> Arrays:
+    keys = list(mentions.names("term"))
+    single = np.array([" " not in key for key in keys], bool)
+    term, acronyms = _spelled_out(mentions)
+    accepted = single | _cohesive(keys, mentions)
+    chosen = _outermost(mentions, accepted[term])
+    # A phrase that hardly ever stands alone, such as "total cost curve" inside "average total
+    # cost curve", is a fragment. Without it, the mentions that it covered go to shorter terms.
+    accepted &= single | (np.bincount(term[chosen], minlength=len(keys)) >= 2)
+    accepted[list(acronyms)] = True
+    chosen = _outermost(mentions, accepted[term])
+
+    cells, cell = np.unique(
+        term[chosen].astype(np.int64) * len(mentions.ids) + mentions["document"][chosen],
+        return_inverse=True,
+    )
+    in_document = np.bincount(cell, STANDING_WEIGHTS[mentions["standing"][chosen]])
+    owners = cells // max(len(mentions.ids), 1)
+    # A topic comes in bursts, where a word that is merely common is spread thin.
+    weight = np.bincount(owners, in_document, len(keys))
+    burst = np.bincount(owners, in_document * np.log1p(in_document), len(keys))
+    generic = np.array([GENERIC_NOUNS.issuperset(key.split()) for key in keys], bool)
+    scores = np.sqrt(weight) * burst / np.maximum(weight, 1)
+    scores *= np.where(single, 1, PHRASE_BONUS) * np.where(generic, GENERIC_PENALTY, 1)
+    return {
+        "term": term,
+        "chosen": chosen,
+        "counts": np.bincount(term[chosen], minlength=len(keys)),
+        "documents": np.bincount(owners, minlength=len(keys)),
+        "scores": scores,
+        **Names.of(_spellings(keys, mentions)).arrays("spellings"),
+        **Names.of(acronyms.get(number, "") for number in range(len(keys))).arrays("acronyms"),
+    }
+
+
+def _spelled_out(mentions: Table) -> tuple[NDArray[np.int32], dict[int, str]]:
+    """Each mention's term once acronyms are resolved, and each term's acronym.
+
+    An acronym that the documents give to several terms stays a word of its own.
+    """
+    term, short, written = mentions["term"], mentions.names("acronym"), mentions.names("spelling")
+    meanings: dict[str, set[int]] = {}
+    for row in np.flatnonzero(mentions["acronym"] != short.find("")).tolist():
+        meanings.setdefault(short[mentions["acronym"][row]], set()).add(int(term[row]))
+    acronyms = {min(terms): acronym for acronym, terms in meanings.items() if len(terms) == 1}
+    meant = np.full(len(written), -1, np.int32)
+    for full, acronym in acronyms.items():
+        found = [written.find(spelling) for spelling in (acronym, f"{acronym}s")]
+        meant[[number for number in found if number is not None]] = full
+    meant = meant[mentions["spelling"]]
+    return np.where(meant >= 0, meant, term), acronyms
+
+
+def _cohesive(keys: list[str], mentions: Table) -> NDArray[np.bool_]:
+    """The recurring phrases whose halves seek each other or that the text names."""
+    term = mentions["term"]
+    counts = np.bincount(term, minlength=len(keys))
+    named = np.bincount(term, mentions["standing"] >= HEADING, len(keys))
+    defined = np.bincount(term, mentions["standing"] == DEFINED, len(keys))
+    count_of = dict(zip(keys, counts.tolist(), strict=True))
+    least = 2 if len(term) < 5_000 else 3
+    accepted = np.zeros(len(keys), bool)
+    for number in np.flatnonzero(counts >= least - (defined > 0)).tolist():
+        words = keys[number].split()
+        halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
+        parts = max(
+            (count_of.get(left, 0) + count_of.get(right, 0) for left, right in halves), default=0
+        )
+        dice = 2 * counts[number] / max(parts, 1)
+        linked = " of " in keys[number] or " to " in keys[number]
+        accepted[number] = dice * (1 + 2 * named[number]) >= COHESION * (3 if linked else 1)
+    return accepted
+
+
+def _outermost(mentions: Table, eligible: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The eligible mentions that lie inside no other eligible one."""
+    rows = np.flatnonzero(eligible)
+    starts, ends = mentions.places("start")[rows], mentions.places("end")[rows]
+    order = np.lexsort((-ends, starts))
+    reach = np.maximum.accumulate(ends[order])
+    chosen = np.zeros(len(eligible), bool)
+    chosen[rows[order]] = np.diff(reach, prepend=-1) > 0
+    return chosen
+
+
+def _spellings(keys: list[str], mentions: Table) -> list[str]:
+    """Each phrase's usual spelling, leaning to the singular and away from a sentence's capital."""
+    written = mentions.names("spelling")
+    pairs, counts = np.unique(
+        mentions["term"].astype(np.int64) * len(written) + mentions["spelling"], return_counts=True
+    )
+    best = [(0.0, "")] * len(keys)
+    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        number, spelling = pair // len(written), written[pair % len(written)]
+        singular = spelling.lower().replace("-", " ") == keys[number]
+        votes = count * (6 if singular else 1) * (4 if spelling.islower() else 1)
+        best[number] = max(best[number], (votes, spelling))
+    return [spelling for _, spelling in best]

@@ -1,0 +1,169 @@
+"""The concept-based model's weighting schemes and similarity (Shehata, Karray and Kamel)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from conspect.concepts.counting import OCCURRENCES
+from conspect.concepts.results import Scheme
+from conspect.concepts.tables import Names, Table, tabulate
+from conspect.kernels import kernel
+from conspect.records import Analysis, Document
+
+Floats = NDArray[np.float64]
+
+TOP_CONCEPTS = 100  # that a text keeps under "cog": fewer are less noisy, but match less often
+
+
+@dataclass(frozen=True, slots=True)
+class ConceptCounts:
+    """Four matrices of texts by concepts, with the same entries in the same order.
+
+    `tf` counts occurrences. `ctf` is the mean conceptual term frequency of the sentences that
+    hold the concept. `ratio` is its greatest share of a structure's words (l / Lv), and `level`
+    its highest level in a conceptual ontological graph (L_COG).
+    """
+
+    concepts: Names
+    tf: csr_array
+    ctf: csr_array
+    ratio: csr_array
+    level: csr_array
+
+    @property
+    def df(self) -> NDArray[np.intp]:
+        """The number of texts that hold each concept."""
+        return np.bincount(self.tf.indices, minlength=len(self.concepts))
+
+    @property
+    def idf(self) -> Floats:
+        """The paper's log(N / df)."""
+        return np.log(max(self.tf.shape[0], 1) / np.maximum(self.df, 1))
+
+
+def concept_counts(analysed: Iterable[tuple[Document, Analysis]]) -> ConceptCounts:
+    """Count the concepts of analysed documents, a row for each in the order given."""
+    return document_counts(tabulate(OCCURRENCES, analysed))
+
+
+def document_counts(occurrences: Table) -> ConceptCounts:
+    """Sum a table of occurrences by document."""
+    return grouped_counts(occurrences, occurrences["document"], len(occurrences.ids))
+
+
+def grouped_counts(occurrences: Table, texts: NDArray[np.integer], size: int) -> ConceptCounts:
+    """Sum occurrences into `size` rows, where `texts` gives the row of each occurrence."""
+    concepts = occurrences.names("concept")
+    cells = texts.astype(np.int64) * len(concepts) + occurrences["concept"]
+    order = np.argsort(cells, kind="stable")  # keeps each cell's sentences together
+    cells, firsts, tf = np.unique(cells[order], return_index=True, return_counts=True)
+    new_sentence = np.diff(occurrences["sentence"][order], prepend=0) != 0
+    new_sentence[firsts] = True
+    rows, columns = np.divmod(cells, max(len(concepts), 1))
+    starts = np.searchsorted(rows, np.arange(size + 1))
+
+    def matrix(values: NDArray[np.number]) -> csr_array:
+        return csr_array((values.astype(np.float64), columns, starts), (size, len(concepts)))
+
+    sentences = np.add.reduceat(new_sentence.astype(np.int32), firsts)
+    return ConceptCounts(
+        concepts,
+        tf=matrix(tf),
+        ctf=matrix(np.add.reduceat(occurrences["ctf"][order], firsts) / sentences),
+        ratio=matrix(np.maximum.reduceat(occurrences["ratio"][order], firsts)),
+        level=matrix(np.maximum.reduceat(occurrences["level"][order], firsts)),
+    )
+
+
+def concept_weights(counts: ConceptCounts, scheme: Scheme, idf: Floats | None = None) -> csr_array:
+    """Weigh every entry of the counts, keeping their order. `idf` defaults to the counts' own.
+
+    "tf", "ctf" and "df" use one measure each, and "combined" is (tfweight + ctfweight) · idf.
+    "cog" is (tfweight + ctfweight) · weightCOG for each text's top concepts and 0 for the rest.
+    """
+    rarity = (counts.idf if idf is None else idf)[counts.tf.indices]
+    tf, ctf = _unit_rows(counts.tf), _unit_rows(counts.ctf)
+    if scheme == "cog":
+        weights = (tf + ctf) * weight_cog(counts).data
+        return _like(counts.tf, weights * (_ranks(counts.tf, weights) < TOP_CONCEPTS))
+    schemes = {"tf": tf, "ctf": ctf, "df": rarity, "combined": (tf + ctf) * rarity}
+    return _like(counts.tf, schemes[scheme])
+
+
+def weight_cog(counts: ConceptCounts) -> csr_array:
+    """The paper's weightCOG: tfweight · L_COG."""
+    return _like(counts.tf, _unit_rows(counts.tf) * counts.level.data)
+
+
+def concept_similarity(
+    weights_a: csr_array, ratios_a: csr_array, weights_b: csr_array, ratios_b: csr_array
+) -> Floats:
+    """The concept-based similarity of each row of a to each row of b, as a dense block.
+
+    It sums max(ratio_a, ratio_b) · weight_a · weight_b over shared concepts. Each matrix of
+    ratios must have the same entries as its weights, in the same order.
+    """
+    by_concept = _like(weights_b, np.arange(weights_b.nnz)).tocsc()
+    postings = (by_concept.indptr.astype(np.int64), by_concept.indices.astype(np.int64))
+    similarity = np.zeros((weights_a.shape[0], weights_b.shape[0]))
+    _accumulate(
+        (weights_a.indptr.astype(np.int64), weights_a.indices.astype(np.int64)),
+        np.array([weights_a.data, ratios_a.data], np.float64),
+        postings,
+        np.array([weights_b.data[by_concept.data], ratios_b.data[by_concept.data]], np.float64),
+        similarity,
+    )
+    return similarity
+
+
+def concept_vectors(weights: csr_array, ratios: csr_array) -> csr_array:
+    """Unit rows for methods that need a dot product, such as k-means and Ward's.
+
+    Their product puts sqrt(ratio_a · ratio_b) where the paper's similarity has the maximum.
+    """
+    scaled = _like(weights, weights.data * np.sqrt(ratios.data))
+    return _like(weights, _unit_rows(scaled))
+
+
+@kernel
+def _accumulate(
+    rows: tuple[NDArray[np.int64], NDArray[np.int64]],
+    row_values: Floats,
+    postings: tuple[NDArray[np.int64], NDArray[np.int64]],
+    posting_values: Floats,
+    similarity: Floats,
+) -> None:
+    (row_starts, concepts), (posting_starts, texts) = rows, postings
+    for row in range(len(row_starts) - 1):
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            weight, ratio, concept = row_values[0, entry], row_values[1, entry], concepts[entry]
+            for other in range(posting_starts[concept], posting_starts[concept + 1]):
+                share = max(ratio, posting_values[1, other])
+                similarity[row, texts[other]] += share * weight * posting_values[0, other]
+
+
+def _like(matrix: csr_array, values: NDArray[np.number]) -> csr_array:
+    return csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+
+
+def _rows(matrix: csr_array) -> NDArray[np.intp]:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def _unit_rows(matrix: csr_array) -> Floats:
+    rows = _rows(matrix)
+    norms = np.sqrt(np.bincount(rows, matrix.data**2, matrix.shape[0]))
+    return np.asarray(matrix.data / np.where(norms > 0, norms, 1)[rows])
+
+
+def _ranks(matrix: csr_array, values: Floats) -> NDArray[np.intp]:
+    """Each entry's rank within its row, from 0 for the greatest value."""
+    rows = _rows(matrix)
+    ranks = np.empty(len(values), np.intp)
+    ranks[np.lexsort((-values, rows))] = np.arange(len(values)) - matrix.indptr[rows]
+    return ranks

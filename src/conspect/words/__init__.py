@@ -1,0 +1,1 @@
+"""Which words belong together, and how are they related?"""

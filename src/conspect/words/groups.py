@@ -1,0 +1,113 @@
+"""Clusters of words as a soft hierarchy, and clusters of one word's uses as its senses."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.concepts.key import best
+from conspect.words.algebra import Vectors, clusters, unit
+from conspect.words.results import Group, Listing, Sense
+from conspect.words.space import ENOUGH_USES, Space, near_tokens
+from conspect.words.vocabulary import NOUN
+
+GROUPED_WORDS = 600  # the commonest nouns and terms; rarer ones have vectors too poor to group
+WORDS_PER_GROUP = 40  # sets the number of groups when none is asked for
+WORDS_PER_SUBGROUP = 10
+SOFTNESS = 0.75  # a word also joins a group to which it is this close, against its own group
+LABEL_WORDS = 3
+
+SENSE_WINDOW = 10  # content words on each side of a use, within its sentence
+SAMPLED_USES = 600  # more barely change the senses
+MOST_SENSES = 4
+SMALLEST_SENSE = 0.12  # of the uses: smaller clusters are mostly one passage
+SAME_SENSE = 0.45  # a cosine of two clusters' contexts above which they are one sense
+SENSE_WORDS = 6
+SENSE_EXAMPLES = 2
+
+
+def word_groups(space: Space, k: int | None, depth: int) -> Listing[Group]:
+    """k groups of the commonest nouns and terms, split further down to `depth` levels."""
+    vocabulary = space.vocabulary
+    worth = (vocabulary.counts * space.trust * (vocabulary.kinds == NOUN))[space.words]
+    rows = np.array(best(worth, GROUPED_WORDS), np.intp)
+    size = k or max(2, round(len(rows) / WORDS_PER_GROUP))
+    return Listing(
+        "groups", _split(space, rows, size, depth, "") if len(rows) else (), space.thin()
+    )
+
+
+def _split(
+    space: Space, rows: NDArray[np.intp], k: int, depth: int, parent: str
+) -> tuple[Group, ...]:
+    groups, centres = clusters(space.vectors[rows], k)
+    closeness = space.vectors[rows] @ centres.T
+    own = closeness[np.arange(len(rows)), groups]
+
+    def spelled(chosen: NDArray[np.intp]) -> tuple[str, ...]:
+        return tuple(space.vocabulary.spellings[word] for word in space.words[chosen])
+
+    def group(number: int) -> Group:
+        inside, name = groups == number, f"{parent}{number + 1}"
+        typical = (
+            np.maximum(own, 1e-3) * np.log(space.vocabulary.counts[space.words[rows]]) * inside
+        )
+        parts = round(inside.sum() / WORDS_PER_SUBGROUP)
+        return Group(
+            name,
+            ", ".join(spelled(rows[best(typical, LABEL_WORDS)])),
+            spelled(rows[inside]),
+            spelled(rows[~inside & (closeness[:, number] >= SOFTNESS * own)]),
+            _split(space, rows[inside], parts, depth - 1, f"{name}.") if depth > 1 < parts else (),
+        )
+
+    return tuple(map(group, range(len(centres))))
+
+
+def word_senses(space: Space, typed: str) -> Listing[Sense]:
+    """A word's uses, clustered by the words around them (Schütze's word sense discrimination).
+
+    A word whose contexts do not fall clearly apart has one sense.
+    """
+    vocabulary = space.vocabulary
+    word = vocabulary.require(typed)
+    uses = np.flatnonzero(vocabulary.uses.word == word)
+    uses = uses[:: -(-len(uses) // SAMPLED_USES)]
+    pairs = list(near_tokens(vocabulary, uses, SENSE_WINDOW))
+    owners, tokens = (np.concatenate([pair[side] for pair in pairs]) for side in (0, 1))
+    around = vocabulary.token_words[tokens]
+    owners, around = owners[around != word], around[around != word]
+    rarity = np.log(len(vocabulary.token_words) / np.maximum(vocabulary.counts, 1))
+    contexts = np.zeros((len(uses), space.vectors.shape[1]))
+    np.add.at(contexts, owners, (space.vectors_of(around) - space.centre) * rarity[around, None])
+    contexts = unit(contexts)
+    senses = _distinct_clusters(contexts)
+
+    def sense(number: int) -> Sense:
+        inside = senses == number
+        here, anywhere = (
+            np.bincount(some, minlength=len(rarity)) for some in (around[inside[owners]], around)
+        )
+        telling = here * (here / np.maximum(anywhere, 1)) * rarity**2 * space.trust
+        typical = inside * (2 + contexts @ contexts[inside].mean(axis=0))
+        shown = vocabulary.uses.first[uses[best(typical, SENSE_EXAMPLES)]]
+        return Sense(
+            tuple(vocabulary.spellings[other] for other in best(telling, SENSE_WORDS)),
+            round(inside.mean() * int(vocabulary.counts[word])),
+            round(float(inside.mean()), 3),
+            tuple(dict.fromkeys(vocabulary.corpus.quote(vocabulary.tokens, at) for at in shown)),
+        )
+
+    found = tuple(map(sense, range(senses.max() + 1)))
+    return Listing(vocabulary.spellings[word], found, space.thin(word))
+
+
+def _distinct_clusters(contexts: Vectors) -> NDArray[np.intp]:
+    """The finest clustering whose clusters are all large enough and unlike each other."""
+    senses = np.zeros(len(contexts), np.intp)
+    for k in range(2, min(MOST_SENSES, len(contexts) // (ENOUGH_USES // 2)) + 1):
+        groups, centres = clusters(contexts, k)
+        alike = np.triu(centres @ centres.T, 1).max()
+        if alike < SAME_SENSE and np.bincount(groups).min() >= SMALLEST_SENSE * len(groups):
+            senses = groups
+    return senses

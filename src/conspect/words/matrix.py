@@ -1,0 +1,84 @@
+"""The term-document matrix, for use in other tools."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from conspect.errors import InputError, LimitError
+from conspect.output.files import replacing
+from conspect.output.tables import write_table
+from conspect.records import Source
+from conspect.words.algebra import count_matrix
+from conspect.words.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MOST_CELLS = 5_000_000  # of a table that spells out its zeros
+MOST_COLUMNS = 16_000  # about all that a spreadsheet holds
+
+
+@dataclass(frozen=True, slots=True)
+class TermDocumentMatrix:
+    """How often each term (a row) occurs in each document (a column)."""
+
+    counts: csr_array
+    terms: tuple[str, ...]
+    documents: tuple[str, ...]
+
+    def save(self, path: Source) -> list[Path]:
+        """Write a table (.csv, .xlsx), or Matrix Market (.mtx) with two tables of its names."""
+        target = Path(path)
+        if target.suffix.lower() == ".mtx":
+            return self._save_sparse(target)
+        if target.suffix.lower() not in (".csv", ".xlsx"):
+            raise InputError(
+                f"cannot write a matrix to {path}. End its name with .csv, .xlsx or .mtx."
+            )
+        if len(self.terms) * len(self.documents) > MOST_CELLS or len(self.documents) > MOST_COLUMNS:
+            raise LimitError(
+                f"{len(self.terms):,} terms by {len(self.documents):,} documents is too large "
+                "for a table. Write a .mtx, or raise --min-count."
+            )
+        corner = "term"
+        while corner in self.documents:
+            corner = f"_{corner}"
+        rows = zip(self.terms, self.counts.toarray().tolist(), strict=True)
+        names = (corner, *self.documents)
+        write_table(target, (dict(zip(names, [term, *row], strict=True)) for term, row in rows))
+        return [target]
+
+    def _save_sparse(self, target: Path) -> list[Path]:
+        from scipy.io import mmwrite
+
+        with replacing(target) as draft, draft.open("wb") as out:
+            mmwrite(
+                out,
+                self.counts,
+                comment="rows are terms, columns are documents",
+                symmetry="general",
+            )
+        terms, documents = target.with_suffix(".terms.csv"), target.with_suffix(".documents.csv")
+        write_table(terms, ({"term": term} for term in self.terms))
+        write_table(documents, ({"document": document} for document in self.documents))
+        return [target, terms, documents]
+
+
+def term_document_matrix(vocabulary: Vocabulary, min_count: int) -> TermDocumentMatrix:
+    """Counts of the words and terms used at least `min_count` times, in the English documents."""
+    tokens, uses = vocabulary.tokens, vocabulary.uses
+    shape = (len(vocabulary.keys), len(tokens.ids))
+    counts = count_matrix(uses.word, tokens["document"][uses.first], shape).astype(np.int32)
+    words, english = (
+        np.flatnonzero(vocabulary.counts >= min_count),
+        np.flatnonzero(tokens["english"]),
+    )
+    return TermDocumentMatrix(
+        counts[words][:, english],
+        tuple(vocabulary.spellings[word] for word in words),
+        tuple(tokens.ids[number] for number in english),
+    )

@@ -1,0 +1,153 @@
+"""A thesaurus of the library's terms, to read, to export, and to expand queries with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import numpy as np
+import orjson
+
+from conspect.concepts.corpus import Corpus
+from conspect.concepts.key import best, evidence_rows
+from conspect.concepts.phrases import DEFINED
+from conspect.concepts.terms import Terms, terms_of
+from conspect.errors import InputError
+from conspect.output.files import write_text
+from conspect.output.tables import write_table
+from conspect.records import Source
+from conspect.words.results import Headword, Listing, Sense
+from conspect.words.space import ENOUGH_USES, Space, space_of
+
+if TYPE_CHECKING:
+    from conspect.indexing.workers import Workers
+    from conspect.store.snapshot import Snapshot
+
+RELATED = 5  # terms listed as related to each headword
+LEAST_SIMILARITY = 0.35  # for a related term: lower finds more, and more by chance
+BASE = "urn:conspect:term:"
+
+
+def related(
+    snapshot: Snapshot, workers: Workers, words: Sequence[str], n: int
+) -> dict[str, list[tuple[str, float]]]:
+    """For each word, up to n words or phrases to search for too, with weights from 0 to 1.
+
+    An acronym and its full form stand for each other. A rare or unknown word has no others.
+    """
+    space = space_of(Corpus(snapshot, workers))
+    vocabulary = space.vocabulary
+
+    def others(typed: str) -> Iterator[tuple[str, float]]:
+        word = vocabulary.find(typed)
+        if word is not None and (acronym := vocabulary.acronyms[word]):
+            yield vocabulary.spellings[word] if typed.upper() == acronym.upper() else acronym, 1.0
+        if word is not None and vocabulary.counts[word] >= ENOUGH_USES:
+            near = (found for found in space.nearest(word, n) if found[1] >= LEAST_SIMILARITY)
+            yield from ((vocabulary.spellings[other], score) for other, score in near)
+
+    return {word: list(others(word))[:n] for word in words}
+
+
+def senses(snapshot: Snapshot, workers: Workers, word: str) -> tuple[Sense, ...]:
+    """A word's senses, commonest first: none if it is unknown or too rare to tell."""
+    from conspect.words.groups import word_senses
+
+    space = space_of(Corpus(snapshot, workers))
+    number = space.vocabulary.find(word)
+    if number is None or space.vocabulary.counts[number] < ENOUGH_USES:
+        return ()
+    return word_senses(space, word).items
+
+
+def thesaurus(space: Space, n: int) -> Listing[Headword]:
+    """The n leading terms in alphabetical order, linked only to each other."""
+    vocabulary, terms = space.vocabulary, terms_of(space.vocabulary.corpus)
+    scores = np.append(terms.scores, 0)[vocabulary.terms] * (space.trust > 0)
+    words = sorted(best(scores, n))
+    word_of = {int(vocabulary.terms[word]): word for word in words}
+    lines = {word: list(_ancestors(terms, int(vocabulary.terms[word]), word_of)) for word in words}
+    narrower: dict[int, list[int]] = {}
+    for word, line in lines.items():
+        if line:
+            narrower.setdefault(line[0], []).append(word)
+    vectors, trust = space.vectors_of(words), space.trust[words]
+
+    def spelled(some: Sequence[int]) -> tuple[str, ...]:
+        return tuple(vocabulary.spellings[word] for word in some)
+
+    def headword(place: int) -> Headword:
+        word = words[place]
+        likeness = vectors @ vectors[place] * trust
+        near = (words[at] for at in best(likeness * (likeness >= LEAST_SIMILARITY), 5 * RELATED))
+        # SKOS keeps "related" apart from the hierarchy.
+        apart = [
+            one for one in near if one != word and one not in lines[word] and word not in lines[one]
+        ]
+        return Headword(
+            vocabulary.spellings[word],
+            vocabulary.acronyms[word],
+            int(vocabulary.counts[word]),
+            spelled(lines[word][:1]),
+            spelled(narrower.get(word, [])),
+            spelled(apart[:RELATED]),
+            _definition(vocabulary.corpus, terms, int(vocabulary.terms[word])),
+        )
+
+    return Listing("thesaurus", tuple(map(headword, range(len(words)))), space.thin())
+
+
+def save_thesaurus(headwords: Sequence[Headword], path: Source) -> None:
+    """Write a thesaurus as a table (.csv, .xlsx), or as SKOS in Turtle (.ttl)."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".ttl":
+        write_text(path, to_skos(headwords))
+    elif suffix in (".csv", ".xlsx"):
+        write_table(path, headwords)
+    else:
+        raise InputError(
+            f"cannot write a thesaurus to {path}. End its name with .csv, .xlsx or .ttl."
+        )
+
+
+def to_skos(headwords: Sequence[Headword]) -> str:
+    """A SKOS concept scheme in Turtle."""
+
+    def name(term: str) -> str:
+        return f"<{BASE}{quote(term, safe='')}>"
+
+    def literal(text: str) -> str:
+        return f"{orjson.dumps(text).decode()}@en"  # Turtle reads JSON's escapes
+
+    scheme = "<urn:conspect:thesaurus>"
+    blocks = [
+        "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .",
+        f"{scheme} a skos:ConceptScheme .",
+    ]
+    for entry in headwords:
+        texts = {"prefLabel": entry.term, "altLabel": entry.acronym, "definition": entry.definition}
+        links = {"broader": entry.broader, "narrower": entry.narrower, "related": entry.related}
+        statements = [
+            f"{name(entry.term)} a skos:Concept",
+            f"skos:inScheme {scheme}",
+            *([] if entry.broader else [f"skos:topConceptOf {scheme}"]),
+            *(f"skos:{key} {literal(text)}" for key, text in texts.items() if text),
+            *(f"skos:{key} {', '.join(map(name, terms))}" for key, terms in links.items() if terms),
+        ]
+        blocks.append(" ;\n    ".join(statements) + " .")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _ancestors(terms: Terms, term: int, word_of: dict[int, int]) -> Iterator[int]:
+    """The headwords of which a term is a kind, nearest first."""
+    while (broader := terms.broader(term)) is not None:
+        if broader in word_of:
+            yield word_of[broader]
+        term = broader
+
+
+def _definition(corpus: Corpus, terms: Terms, term: int) -> str:
+    rows = (row for row in evidence_rows(terms, term) if terms.mentions["standing"][row] == DEFINED)
+    return next((" ".join(corpus.quote(terms.mentions, row).text.split()) for row in rows), "")
