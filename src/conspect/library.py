@@ -1,6 +1,7 @@
 """The public object. Each area's verbs are in a class of their own under `api`."""
 
 from conspect.api.concepts import Concepts
+from conspect.api.evaluation import Evaluating
 from conspect.api.holding import Holding
 from conspect.api.searching import Searching
 from conspect.api.words import Words
@@ -8,6 +9,7 @@ from conspect.api.words import Words
 
 class Library(
     Holding,
+    Evaluating,
     Searching,
     Concepts,
     Words,

@@ -11,6 +11,7 @@ import typer
 
 from conspect.cli import concepts, holding, searching, words
 from conspect.cli.common import learn_app, note
+from conspect.cli.evaluation import evaluate_app
 from conspect.errors import ConspectError
 
 app = typer.Typer(
@@ -26,6 +27,7 @@ app.add_typer(searching.app)
 app.add_typer(concepts.app)
 app.add_typer(words.app, name="words")
 app.add_typer(learn_app, name="learn")
+app.add_typer(evaluate_app, name="evaluate")
 
 
 def _print_version(asked: bool) -> None:

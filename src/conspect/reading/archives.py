@@ -17,6 +17,7 @@ from conspect.reading.limits import (
     read_within,
     too_large,
 )
+from conspect.reading.text import unzipped
 
 _ENCRYPTED = 0x1
 
@@ -71,6 +72,19 @@ def unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int = MAX_FIL
         raise too_large(f"{limit // MEGABYTE} MB")
     with archive.open(info) as member:
         return read_within(member, limit)
+
+
+def member_stream(
+    archive: zipfile.ZipFile, info: zipfile.ZipInfo, allowance: Allowance
+) -> BinaryIO:
+    """One member to read from. If it is itself gzipped, what it unpacks to is counted too."""
+    stream = io.BytesIO(unpack(archive, info))
+    if info.filename.lower().endswith(".gz"):
+        inner = unzipped(info.filename, stream)
+        while chunk := inner.read(MEGABYTE):
+            allowance.spend(len(chunk))
+        stream.seek(0)
+    return stream
 
 
 def check_package(data: bytes) -> None:

@@ -1,11 +1,12 @@
 """Which documents does a file hold? The one entry to every format's reader."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
-from conspect.reading.archives import Allowance, list_members, open_archive, unpack
+from conspect.reading.archives import Allowance, list_members, member_stream, open_archive
 from conspect.reading.content import Content
 from conspect.reading.jsonl import JSON_LINES, as_object, parse_json, scan_objects
 from conspect.reading.limits import (
@@ -27,6 +28,10 @@ from conspect.records import Columns, Document, Skipped
 
 VERSION = 1
 """Raised whenever the same bytes would give other text or passages, so that they are reread."""
+
+_HEAD_BYTES = 512  # enough to tell a format that has no suffix
+
+_Items = Iterator[Document | Skipped]
 
 
 class _Format(NamedTuple):
@@ -67,11 +72,20 @@ def read_file(name: str, stream: BinaryIO, columns: Columns) -> Iterator[Documen
     `name` tells the format and is the id of a file that is one document. A file yields at
     least one item. Only a zip file's stream must be seekable.
     """
-    return _guarded(name, _read(name, stream, columns, Allowance(), depth=0))
+    return _guarded(name, lambda: stream, _Reading(columns, Allowance()))
 
 
-def _guarded(name: str, items: Iterator[Document | Skipped]) -> Iterator[Document | Skipped]:
+class _Reading(NamedTuple):
+    """What a file's reading shares with that of the files inside it."""
+
+    columns: Columns
+    allowance: Allowance
+    depth: int = 0
+
+
+def _guarded(name: str, fetch: Callable[[], BinaryIO], reading: _Reading) -> _Items:
     try:
+        items = _read(name, unzipped(name, fetch()), reading)
         yield next(items)
         yield from items
         return
@@ -86,33 +100,34 @@ def _guarded(name: str, items: Iterator[Document | Skipped]) -> Iterator[Documen
     yield Skipped(name, problem.cause, f"{name} {problem.reason}")
 
 
-def _read(
-    name: str, stream: BinaryIO, columns: Columns, allowance: Allowance, depth: int
-) -> Iterator[Document | Skipped]:
-    suffix, stream = suffix_of(name), unzipped(name, stream)
+def _read(name: str, stream: BinaryIO, reading: _Reading) -> _Items:
+    suffix, columns = suffix_of(name), reading.columns
     if suffix in JSON_LINES:
-        yield from record_documents(name, scan_objects(stream), columns)
-    elif suffix == ".zip":
-        archive = open_archive(stream)
-        for path, info in list_members(archive, allowance, depth):
-            inner = f"{name}/{path}"
-            yield from _guarded(
-                inner, _read_member(inner, archive, info, columns, allowance, depth)
-            )
-    elif suffix in TABLES:
+        return record_documents(name, scan_objects(stream), columns)
+    if suffix == ".zip":
+        return _read_archive(name, stream, reading)
+    if suffix in TABLES:
         sheets = parse_sheets(_whole(stream, MAX_TEXT_BYTES), suffix, header_names(columns))
-        yield from table_documents(name, sheets, columns)
-    elif suffix == ".json":
-        yield from _read_json(name, _whole(stream, MAX_TEXT_BYTES), columns)
-    else:
-        yield from _read_whole(name, stream, suffix, columns)
+        return table_documents(name, sheets, columns)
+    if suffix == ".json":
+        return _read_json(name, _whole(stream, MAX_TEXT_BYTES), columns)
+    head = stream.read(_HEAD_BYTES)
+    if is_smart(head.decode("latin-1").replace("\r", "")):
+        records = smart_records(decode(_whole(stream, MAX_TEXT_BYTES, head)))
+        return record_documents(name, records, columns)
+    form = _FORMATS.get(suffix) or _format_by_content(suffix, head)
+    return iter([_document(name, _whole(stream, form.limit, head), form)])
 
 
-def _read_member(name, archive, info, columns, allowance, depth):  # type: ignore[no-untyped-def]
-    yield from _read(name, io.BytesIO(unpack(archive, info)), columns, allowance, depth + 1)
+def _read_archive(name: str, stream: BinaryIO, reading: _Reading) -> _Items:
+    archive = open_archive(stream)
+    inside = reading._replace(depth=reading.depth + 1)
+    for path, info in list_members(archive, reading.allowance, reading.depth):
+        fetch = partial(member_stream, archive, info, reading.allowance)
+        yield from _guarded(f"{name}/{path}", fetch, inside)
 
 
-def _read_json(name: str, data: bytes, columns: Columns) -> Iterator[Document | Skipped]:
+def _read_json(name: str, data: bytes, columns: Columns) -> _Items:
     """A list of records, one record, or JSON Lines under the wrong suffix."""
     try:
         value = parse_json(data)
@@ -124,36 +139,21 @@ def _read_json(name: str, data: bytes, columns: Columns) -> Iterator[Document | 
     return record_documents(name, enumerate(map(as_object, records), 1), columns)
 
 
-def _read_whole(
-    name: str, stream: BinaryIO, suffix: str, columns: Columns
-) -> Iterator[Document | Skipped]:
-    head = stream.read(_HEAD)
-    if is_smart(head.decode("latin-1").replace("\r", "")):
-        records = smart_records(decode(head + read_within(stream, MAX_TEXT_BYTES)))
-        yield from record_documents(name, records, columns)
-        return
-    form = _FORMATS.get(suffix) or _format_by_content(suffix, head)
-    data = head + read_within(stream, form.limit - len(head))
-    if not data:
-        raise _empty()
-    content: Content = getattr(import_module(f"conspect.reading.{form.module}"), form.function)(
-        data
-    )
+def _document(name: str, data: bytes, form: _Format) -> Document:
+    read = getattr(import_module(f"conspect.reading.{form.module}"), form.function)
+    content: Content = read(data)
     if not content.text or content.text.isspace():
         raise _empty()
     if len(content.text) > MAX_TEXT_BYTES:
-        raise too_large(f"{MAX_TEXT_BYTES // MEGABYTE} million characters")
+        raise too_large(f"{MAX_TEXT_BYTES // MEGABYTE} MB of text")
     abstract = content.abstract or find_abstract(content)
     metadata = {"abstract": abstract} if abstract else {}
-    yield Document(name, content.text, content.title, metadata, content.headings, content.pages)
-
-
-_HEAD = 512
+    return Document(name, content.text, content.title, metadata, content.headings, content.pages)
 
 
 def _format_by_content(suffix: str, head: bytes) -> _Format:
     """The format of a file such as `README` or `2004.04906`, whose name tells none."""
-    if not suffix or suffix[1].isdigit():
+    if not suffix or suffix[1:2].isdigit():
         if head.startswith(b"%PDF"):
             return _FORMATS[".pdf"]
         if b"\0" not in head and b"PRIVATE KEY" not in head:
@@ -163,8 +163,8 @@ def _format_by_content(suffix: str, head: bytes) -> _Format:
     )
 
 
-def _whole(stream: BinaryIO, limit: int) -> bytes:
-    data = read_within(stream, limit)
+def _whole(stream: BinaryIO, limit: int, head: bytes = b"") -> bytes:
+    data = read_within(stream, limit, head)
     if not data:
         raise _empty()
     return data

@@ -12,10 +12,11 @@ _UNSEEN = (
     "[role=search], [role=contentinfo], body > footer, annotation, "
     ".headerlink, .mw-editsection, sup.reference"
 )
-_INLINE = frozenset(
-    "a abbr b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr q ruby s "
-    "samp small span strike strong sub sup time tt u var wbr".split()
-)
+_INLINE_TAGS = """
+    a abbr b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr q ruby s
+    samp small span strike strong sub sup time tt u var wbr
+"""
+_INLINE = frozenset(_INLINE_TAGS.split())
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _DECLARED = re.compile(
     rb"<meta[^<>]{0,200}charset=[\"']?(?!utf|iso-8859-1\b|windows-1252|us-)", re.I

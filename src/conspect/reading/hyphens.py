@@ -1,10 +1,54 @@
-"""Is a hyphen at the end of a line part of the word?"""
+"""Is a hyphen at the end of a line part of the word? `capabili-ties`, but `price-determining`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
+from conspect.language.lexicon import lexicon
+
+COMMON_RANK = 30_000  # rarer "words" of the lexicon are often mere syllables
+
+# Words that more often begin or end another word than stand in a compound.
+_PREFIX = re.compile("co[nm]|[dm]is|inter|over|per|pr[eo]|sub|super|trans|under")
+_SUFFIX = re.compile("able|age|ally|ant|ate|ful|[st]?ing|[ln]ess|ship|ted|ties|ton")
+_WORD = re.compile(r"[^\W\d_]+")
+_PAIR = re.compile(r"\b([^\W\d_]+)-(?=([^\W\d_]+))")
 
 
 def mend_hyphens(blocks: Sequence[str], mark: str) -> list[str]:
-    return [block.replace(mark, "") for block in blocks]
+    """The blocks with each `mark` dropped, or written as the hyphen that the word really has.
+
+    The document's own spelling elsewhere decides; failing that, whether the parts are words.
+    """
+    broken = re.compile(rf"\b([^\W\d_]+){mark}(?=(\w*))")
+    whole = " ".join(blocks).lower()
+    if mark not in whole:
+        return list(blocks)
+    whole = re.sub(rf"\b\w+{mark}\w*", " ", whole)
+    spellings = Counter(_WORD.findall(whole))
+    spellings.update(map("-".join, _PAIR.findall(whole)))
+
+    def mended(found: re.Match[str]) -> str:
+        return found[1] + "-" * _is_compound(found[1], found[2], spellings)
+
+    return [broken.sub(mended, block).replace(mark, "-") for block in blocks]
+
+
+def _is_compound(left: str, right: str, spellings: Counter[str]) -> bool:
+    if not right.isalpha():
+        return True
+    changes_case = left[-1].isupper() != right[0].isupper() and len(left) > 1
+    left, right = left.lower(), right.lower()
+    joined, hyphenated = spellings[left + right], spellings[f"{left}-{right}"]
+    if joined or hyphenated:
+        return hyphenated > joined
+    ranks = lexicon().rows
+    if left + right in ranks:
+        return False
+    if changes_case or len(left) == 1:
+        return True
+    are_words = all(
+        len(part) > 2 and (spellings[part] or ranks.get(part, COMMON_RANK) < COMMON_RANK)
+        for part in (left, right)
+    )
+    return are_words and not (_PREFIX.fullmatch(left) or _SUFFIX.fullmatch(right))

@@ -15,19 +15,19 @@ _LABELLED = {"theorem", "lemma", "definition", "example", "proof", "exercise", "
 _SETTINGS = {"tabular": 1, "tabularx": 2, "longtable": 1, "minipage": 1, "multicols": 1}
 _SETTINGS |= {"column": 1, "subfigure": 1, "wrapfigure": 2}
 
-# How many leading arguments of a command are not shown.
-_HIDDEN = dict.fromkeys(
-    "label ref eqref pageref autoref cref Cref cite citep citet citealp nocite includegraphics "
-    "usepackage documentclass bibliography bibliographystyle input include vspace hspace index "
-    "pagestyle thispagestyle color textcolor href thanks date usetheme hypersetup lstset cline "
-    "cmidrule graphicspath geometry".split(),
-    1,
-) | dict.fromkeys(
-    "setlength setcounter addtolength newtheorem multicolumn multirow resizebox rule "
-    "DeclareMathOperator newcommand renewcommand providecommand".split(),
-    2,
-)
-_HIDDEN |= {"newenvironment": 3, "renewenvironment": 3, "definecolor": 3, "addcontentsline": 3}
+# Commands by how many of their leading arguments are not shown.
+_HIDING = {
+    1: """
+        label ref eqref pageref autoref cref Cref cite citep citet citealp nocite
+        includegraphics usepackage documentclass bibliography bibliographystyle input include
+        vspace hspace index pagestyle thispagestyle color textcolor href thanks date usetheme
+        hypersetup lstset cline cmidrule graphicspath geometry""",
+    2: """
+        setlength setcounter addtolength newtheorem multicolumn multirow resizebox rule
+        DeclareMathOperator newcommand renewcommand providecommand""",
+    3: "newenvironment renewenvironment definecolor addcontentsline",
+}
+_HIDDEN = {name: count for count, names in _HIDING.items() for name in names.split()}
 _SYMBOLS = {"item": "\n- ", "par": "\n\n", "\\": "\n", "ldots": "…", "dots": "…", "and": ", "}
 _SYMBOLS |= {"LaTeX": "LaTeX", "TeX": "TeX", "ss": "ß", "ae": "æ", "o": "ø", "l": "ł", "i": "i"}
 _SYMBOLS |= {"footnote": " ", "caption": "\n\n", "quad": " ", "newline": "\n", "S": "§"}
@@ -43,7 +43,9 @@ _PUNCTUATION = {"~": " ", "&": " | ", "``": "“", "''": "”", "--": "–", "--
 _CLOSERS = {"$": "$", "$$": "$$", "\\(": "\\)", "\\[": "\\]"}
 
 _TOKEN = re.compile(
-    r"\\[(\[]|\\(?:[a-zA-Z@]+\*?|.)|%.*\n?[ \t]*|\$\$?|``|''|---?|[{}~&]|\s*\n\s*|[^\\%$`'{}~&\n-]+|.",
+    r"\\(?:[a-zA-Z@]+\*?|(?s:.))"  # a command
+    r"|%.*\n?[ \t]*|\n\s*"  # a comment, or a line break
+    r"|\$\$?|``|''|---?|[^\\%$`'{}~&\n-]+|."
 )
 _OPTIONS = re.compile(r"(?:\[[^\[\]]{0,300}\]|<[\d+,-]{1,12}>)*")
 _BRACES = re.compile(r"\\.|[{}]", re.DOTALL)

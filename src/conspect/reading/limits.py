@@ -46,9 +46,9 @@ def locked() -> UnreadableError:
     return UnreadableError("password_protected", "needs a password. Save a copy without one.")
 
 
-def read_within(stream: IO[bytes], limit: int) -> bytes:
-    """The rest of a stream, which is refused once it passes `limit` bytes."""
-    chunks, size = [], 0
+def read_within(stream: IO[bytes], limit: int, head: bytes = b"") -> bytes:
+    """The `head` already read and the rest of a stream, refused once past `limit` bytes."""
+    chunks, size = [head], len(head)
     while chunk := stream.read(MEGABYTE):
         size += len(chunk)
         if size > limit:

@@ -1,0 +1,97 @@
+"""The command that compares rankers, and the group that holds the other evaluations."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from conspect.api.evaluation import DEPTH
+from conspect.cli.common import (
+    CsvOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    emit,
+    note,
+    open_library,
+    print_table,
+)
+from conspect.evaluation.retrieval_results import RankerScores
+from conspect.search.options import RANKERS, Expansion
+
+evaluate_app = typer.Typer()
+
+
+@evaluate_app.callback(invoke_without_command=True)
+def evaluate(
+    context: typer.Context,
+    queries: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="JSON Lines, a table, TREC topics or SMART queries."),
+    ] = None,
+    judgements: Annotated[
+        Path | None,
+        typer.Option("--judgements", "--qrels", metavar="FILE", help="TREC, BEIR, SMART, a table."),
+    ] = None,
+    ranker: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"Repeat to compare: {', '.join(RANKERS)}."),
+    ] = None,
+    expand: Annotated[
+        bool, typer.Option("--expand", help="Score each ranker before and after RM3 expansion.")
+    ] = False,
+    thesaurus: Annotated[
+        bool, typer.Option("--thesaurus", help="The same, expanding with related words.")
+    ] = False,
+    n: Annotated[int, typer.Option("-n", min=1, help="Documents ranked for each query.")] = DEPTH,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw precision against recall (.png, .svg or .pdf)."),
+    ] = None,
+    per_query: Annotated[bool, typer.Option("--per-query", help="A row for each query.")] = False,
+    jobs: JobsOption = None,
+    library: LibraryOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Compare rankers on your own queries and relevance judgements."""
+    if context.invoked_subcommand:
+        return
+    if queries is None or judgements is None:
+        raise typer.BadParameter("give --queries FILE and --judgements FILE.")
+    rankers = [name.strip() for names in ranker or () for name in names.split(",")]
+    expansion: Expansion | None = "thesaurus" if thesaurus else "rm3" if expand else None
+    with open_library(library, jobs) as opened:
+        result = opened.evaluate(
+            queries, judgements, rankers=rankers or None, expand=expansion, n=n, plot=plot
+        )
+    for remark in result.notes:
+        note(remark)
+    if per_query:
+        emit(result.per_query, json=json, csv=csv)
+    elif json or csv:
+        emit(result.rankers, json=json, csv=csv)
+    else:
+        print_table(map(_row, result.rankers))
+        note(f"{result.rankers[0].queries:,} queries. A p above 0.05 could well be chance.")
+
+
+def _row(scores: RankerScores) -> dict[str, Any]:
+    return {
+        "ranker": scores.ranker,
+        "nDCG@10": scores.ndcg10,
+        "MAP": scores.map,
+        "P@10": scores.precision10,
+        "R@100": scores.recall100,
+        "MRR": scores.mrr,
+        "against": scores.against,
+        "won/lost": scores.against and f"{scores.better}/{scores.worse}",
+        "p nDCG": _shown_p(scores.ndcg10_p),
+        "p MAP": _shown_p(scores.map_p),
+    }
+
+
+def _shown_p(p: float | None) -> float | str | None:
+    return "<0.001" if p is not None and p < 0.001 else p

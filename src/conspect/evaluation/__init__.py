@@ -1,0 +1,1 @@
+"""How good are the results, by the judgements that a user brings?"""
