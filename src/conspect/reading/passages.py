@@ -1,0 +1,174 @@
+"""Where do a document's passages begin and end?
+
+Headings and pages part a document into sections, and a long section is cut into even passages
+at the best breaks nearby. Lengths are reckoned in characters, from a sample of the document's
+words, because counting every word would cost more than all the rest of reading.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from conspect.records import Document, Extent
+
+PASSAGE_WORDS = 200  # longer passages hold more answers, but embed and read less well
+LONGEST = 1.4  # in passages: a section up to this long is not cut
+LONGEST_WHOLE = 2.5  # in passages: code, a formula or a worked example up to this long is not cut
+SHORTEST = 0.3  # in passages: no cut leaves less than this
+LEAD_IN = 0.15  # in passages: less than this under a heading joins its first subsection
+
+_VISIBLE = re.compile(r"\S")
+_UNDERLINE = re.compile(r"(?:([-=~^*+#\"'._:])\1\1+[ \t]*\n)?.*(?:\n([-=~^*+#\"'._:])\2\2+)?")
+_EXAMPLE = re.compile(r"\b(?:example|worked|work it out|exercise|solution|proof)\b", re.IGNORECASE)
+
+# A paragraph that neither follows a colon nor is indented, code, a formula, an item or a step.
+_NEW_THOUGHT = re.compile(r"\n(?<![:\n]\n)\n++(?![ \t]|```|~~~|\$\$|[-*] |\d+\. |\W{0,2}Step \d)")
+_PARAGRAPH = re.compile(r"\n(?<![:\n]\n)[ \t]*+\n")
+_SENTENCE = re.compile(r"[.!?][\"”’)]?\s(?=\s?[^a-z])|[。！？]")
+_LINE = re.compile(r"\n")
+_SPACE = re.compile(r"\s")
+
+# Breaks from best to worst, each with how far before and after the ideal cut it may lie.
+_BREAKS = (
+    (_NEW_THOUGHT, 0.2, 0.3),
+    (_NEW_THOUGHT, 0.5, 0.5),
+    (_PARAGRAPH, 0.2, 0.4),
+    (_PARAGRAPH, 0.5, 0.0),
+    (_SENTENCE, 0.1, 0.3),
+    (_LINE, 0.1, 0.3),
+    (_SPACE, 0.0, 0.3),
+)
+_BLOCK_OPENING = re.compile(
+    r"\n[ \t]*+(`{3,}+|~~~(?=[\w ]*\n\S)|\$\$|\\\[|\\begin\{[a-z*]{1,20}\})"
+)
+
+
+class _Section(NamedTuple):
+    start: int
+    end: int
+    heading: str
+
+
+def split_passages(document: Document) -> list[Extent]:
+    """Passages in order, which never overlap and cover all the text but white space.
+
+    A document without text has one empty passage, by which its title is found.
+    """
+    text, pages = document.text, document.pages
+    if len(text) <= 3 * PASSAGE_WORDS and not document.headings and not pages:
+        end = len(text.rstrip())
+        return [Extent(end - len(text.strip()), end, "", None)]
+    size = _passage_size(text)
+    extents = []
+    for section in _sections(document, size):
+        for start, end in _cut(text, section, size):
+            if first := _VISIBLE.search(text, start, end):
+                start = first.start()
+                while text[end - 1].isspace():
+                    end -= 1
+                page = max(bisect_right(pages, start), 1) if pages else None
+                extents.append(Extent(start, end, section.heading, page))
+    return extents or [Extent(0, 0, "", None)]
+
+
+def _passage_size(text: str) -> int:
+    """How many characters of this text make a passage."""
+    third = len(text) // 3
+    sample = text if third < 500 else text[third : third + 500] + text[2 * third : 2 * third + 500]
+    if len(sample.encode(errors="replace")) > 2.2 * len(sample):
+        return 2 * PASSAGE_WORDS  # Chinese and Japanese, whose words are short and unspaced
+    return int(PASSAGE_WORDS * min(len(sample) / (len(sample.split()) or 1), 7.0)) or 1
+
+
+def _sections(document: Document, size: int) -> Iterator[_Section]:
+    """The stretches between headings and page turns. A bare heading joins what follows it."""
+    text = document.text
+    marks = [*document.headings, *_page_turns(document, size)]
+    if document.pages:
+        marks.sort(key=lambda mark: (mark[0], -mark[1]))
+    path: list[tuple[int, str]] = []
+    start = body = 0
+    heading = ""
+    for at, level, title in marks:
+        deeper = level > (path[-1][0] if path else 0) and not document.pages
+        bare = not _VISIBLE.search(text, body, at)
+        # Bare headings join up only to a point, since a table of contents has nothing else.
+        if at - start > (size if bare else LEAD_IN * size if deeper else 0):
+            yield _Section(start, at, heading)
+            start = at
+        body = max(body, at)
+        if level:
+            while path and path[-1][0] >= level:
+                path.pop()
+            heading = f"{path[-1][1]} > {title}" if path else title
+            path.append((level, heading))
+            body = _UNDERLINE.match(text, at).end()  # type: ignore[union-attr]
+    yield _Section(start, len(text), heading)
+
+
+def _page_turns(document: Document, size: int) -> Iterator[tuple[int, int, str]]:
+    """Where each page starts, or else the end of the paragraph or sentence that runs onto it."""
+    text = document.text
+    for start in document.pages[1:]:
+        if text.endswith(("\n", "\f"), 0, start):
+            yield start, 0, ""
+        elif turn := (
+            _PARAGRAPH.search(text, start, start + int(SHORTEST * size))
+            or _SENTENCE.search(text, max(start - 3, 0), start + size)
+        ):
+            yield turn.end(), 0, ""
+
+
+def _cut(text: str, section: _Section, size: int) -> Iterator[tuple[int, int]]:
+    start, end, heading = section
+    longest = LONGEST * size
+    if end - start > longest:
+        if end - start <= LONGEST_WHOLE * size and _EXAMPLE.search(heading.rpartition(" > ")[2]):
+            longest = end - start
+        blocks = _whole_blocks(text, section, int(LONGEST_WHOLE * size))
+        while end - start > longest:
+            ideal = start + (end - start) // max(round((end - start) / size), 2)
+            cut = _best_break(text, (start, ideal, end), size, blocks)
+            if end - cut < SHORTEST * size:
+                break
+            yield start, cut
+            start = cut
+    yield start, end
+
+
+def _best_break(text: str, around: tuple[int, int, int], size: int, blocks: list[int]) -> int:
+    start, ideal, end = around
+    margin = int(SHORTEST * size)
+    for pattern, before, after in _BREAKS:
+        at = max(ideal - int(before * size), start + margin)
+        stop = min(ideal + int(after * size), end - margin)
+        while found := pattern.search(text, at, stop + 12):
+            at = found.end()
+            if at > stop:
+                break
+            inside = bisect_right(blocks, at)
+            if inside % 2 == 0:
+                return at
+            at = blocks[inside]
+    inside = bisect_right(blocks, ideal)
+    return blocks[inside] if inside % 2 else ideal
+
+
+def _whole_blocks(text: str, section: _Section, longest: int) -> list[int]:
+    """The starts and ends, in turn, of the code blocks and formulas that are not to be cut."""
+    at, end, _ = section
+    edges: list[int] = []
+    if all(text.find(sign, at, end) < 0 for sign in ("```", "~~~", "$$", "\\")):
+        return edges
+    padded = "\n" + text[at:end]
+    offset, at = at - 1, 0
+    while opening := _BLOCK_OPENING.search(padded, at):
+        closer = opening[1].replace("begin", "end").replace("[", "]")
+        is_fence = closer[0] in "`~"
+        reach = len(padded) if closer[0] == "`" else opening.end() + longest
+        closing = padded.find(closer, opening.end(), reach)
+        at = opening.end() if closing < 0 else closing + len(closer)
+        if closing >= 0 and at - opening.start() <= longest:
+            edges += (offset + opening.start() - is_fence, offset + at)
+    return edges
