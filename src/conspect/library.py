@@ -3,6 +3,7 @@
 from conspect.api.concepts import Concepts
 from conspect.api.evaluation import Evaluating
 from conspect.api.holding import Holding
+from conspect.api.peering import Peering
 from conspect.api.searching import Searching
 from conspect.api.words import Words
 
@@ -11,6 +12,7 @@ class Library(
     Holding,
     Evaluating,
     Searching,
+    Peering,
     Concepts,
     Words,
 ):

@@ -105,9 +105,9 @@ class LibraryBase:
         learner, shared = self.for_learner, self._shared
         token, hiding = catalogue.latest().token, entries.revision(HIDDEN) if learner else 0
         last = shared.snapshots.get(learner)
-        if last and last[1] == hiding:
-            if last[0] == token or (not self._patient and shared.refreshing[learner].locked()):
-                return last[2]
+        hurried = not self._patient and shared.refreshing[learner].locked()
+        if last and last[1] == hiding and (last[0] == token or hurried):
+            return last[2]
         with shared.refreshing[learner]:
             last = shared.snapshots.get(learner)
             if not last or last[:2] != (token, hiding):

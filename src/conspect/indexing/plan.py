@@ -83,7 +83,7 @@ def _known(catalogue: Catalogue, root: Path, files: list[Found]) -> dict[Path, F
 
 
 def _moved(catalogue: Catalogue, root: Path, files: list[Found]) -> list[File]:
-    """A source has moved if a vanished one of its name had mostly files of these names and sizes."""
+    """A source has moved if a vanished one had mostly files of these names and sizes."""
     for file in files:
         if old := catalogue.path_of(file.name):
             depth = len(file.path.relative_to(root).parts)

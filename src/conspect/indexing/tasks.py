@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from conspect.reading.passages import split_passages
-from conspect.records import Document
-from conspect.store.catalogue import Prepared, prepare
+from conspect.records import Document, Passage, context_of
+from conspect.store.catalogue import Piece, Prepared, prepare
 
 
 def cut(document: Document) -> Prepared:
     """Split a document into passages."""
     return prepare(document, split_passages(document))
+
+
+def embedded_text(title: str, passage: Piece | Passage) -> str:
+    """What the model reads of a passage."""
+    return f"{context_of(title, passage.heading)}\n{passage.text}"
 
 
 def embed_texts(model: str, texts: Sequence[str]) -> list[bytes]:

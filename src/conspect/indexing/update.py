@@ -12,9 +12,9 @@ from conspect.indexing.plan import Plan
 from conspect.indexing.reading import read_files
 from conspect.indexing.results import IndexReport
 from conspect.indexing.sources import duplicate
-from conspect.indexing.tasks import cut, embed_texts
+from conspect.indexing.tasks import cut, embed_texts, embedded_text
 from conspect.indexing.workers import Workers, batched
-from conspect.records import Columns, Skipped, context_of
+from conspect.records import Columns, Skipped
 from conspect.store.catalogue import Catalogue, File, Prepared
 
 COMMIT_SECONDS = 1.5  # the most work that a killed run loses
@@ -143,7 +143,7 @@ def _embedded(
         for change in changes:
             waiting.append(change)
             for piece in change.pieces if isinstance(change, Prepared) else ():
-                yield f"{context_of(change.title, piece.heading)}\n{piece.text}"
+                yield embedded_text(change.title, piece)
 
     batches = batched(texts(), lambda _: 1, EMBED_BATCH)
     for result in workers.map(partial(embed_texts, model), batches, "passages embedded"):

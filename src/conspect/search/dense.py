@@ -56,18 +56,9 @@ def cosines(snapshot: Snapshot, vector: Floats, rows: Rows) -> Floats:
     return found
 
 
-def mean_cosine(snapshot: Snapshot, vector: Floats) -> float:
-    """The cosine of the average live passage with a unit vector."""
-
-    def total() -> NDArray[np.float64]:
-        sums = [
-            segment.arrays["vector_sums"].sum(axis=0)
-            - segment.vectors(segment.dead).sum(axis=0, dtype=np.float64)
-            for segment in snapshot.segments
-        ]
-        return np.asarray(np.sum(sums, axis=0))
-
-    return float(snapshot.memo("vector sum", total) @ vector) / snapshot.size
+def mean_cosine(request: Request, vector: Floats) -> float:
+    """The cosine of the collection's average passage with a unit vector."""
+    return float((request.statistics.centre() * vector).sum())
 
 
 def nearest(request: Request, vector: Floats) -> Rows:

@@ -36,7 +36,7 @@ def hybrid(request: Request) -> Scored:
     if snapshot.model:
         vector = vector_of(request)
         rows = np.union1d(rows, nearest(request, vector))
-        others[MEANING] = scaled(cosines(snapshot, vector, rows), mean_cosine(snapshot, vector)) / 2
+        others[MEANING] = scaled(cosines(snapshot, vector, rows), mean_cosine(request, vector)) / 2
     scale = (0.5 if others else 1.0) / (every[rows].max(initial=0) or 1)
 
     def parts(some: Rows) -> Parts:

@@ -107,7 +107,7 @@ def query_likelihood(probability: Rate, matches: Matches) -> Contributions:
 
 
 def document_likelihood(matches: Matches) -> Contributions:
-    """P(D|Q): how much likelier a passage's average term is under the query's model than by chance."""
+    """P(D|Q): how much likelier the query's model makes a passage's average term."""
     delta = matches.parameters.delta
     for term in matches:
         asked = np.array(term.weight / matches.query_length)
@@ -198,12 +198,13 @@ def _sums(
 ) -> Values:
     """For each row, the sum over its terms of a value of their counts and holders."""
     snapshot = request.snapshot
+    statistics = request.statistics
 
     def build() -> dict[str, Values]:
         sums = np.zeros(snapshot.rows)
         for segment in snapshot.segments:
             arrays = segment.arrays
-            holders = request.statistics.frequencies(arrays["terms"])[0]
+            holders = statistics.frequencies(arrays["terms"])[0]
             for first in range(0, len(holders), _BLOCK_TERMS):
                 block = slice(first, first + _BLOCK_TERMS)
                 starts = arrays["posting_starts"][first : first + _BLOCK_TERMS + 1]
@@ -214,7 +215,7 @@ def _sums(
                 np.add.at(sums[segment.first :], arrays["posting_rows"][span], values)
         return {"sums": sums}
 
-    return snapshot.cached(name, build)["sums"]
+    return (build() if statistics.merged else snapshot.cached(name, build))["sums"]
 
 
 def _vocabulary_size(snapshot: Snapshot) -> int:

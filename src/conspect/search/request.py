@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ class Statistics:
     passages: int
     length: float  # terms other than stop words, in all passages
     frequencies: Callable[[Hashes], NDArray[np.int64]]  # as `Snapshot.frequencies`
+    centre: Callable[[], NDArray[np.float64]]  # the mean embedding
+    merged: bool = False  # of several libraries, so nothing made of them may be cached
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Statistics:
@@ -35,7 +38,8 @@ class Statistics:
         length = snapshot.memo(
             "length", lambda: float(snapshot.lengths[:, 0].sum(where=snapshot.live, dtype=float))
         )
-        return cls(snapshot.size, length, snapshot.frequencies)
+        centre = partial(snapshot.memo, "centre", lambda: _centre(snapshot))
+        return cls(snapshot.size, length, snapshot.frequencies, centre)
 
     @property
     def mean_length(self) -> float:
@@ -45,6 +49,15 @@ class Statistics:
     def idf(self, terms: Hashes) -> NDArray[np.float64]:
         """Each term's rarity."""
         return rarity(self.frequencies(terms)[0], self.passages)
+
+
+def _centre(snapshot: Snapshot) -> NDArray[np.float64]:
+    sums = [
+        segment.arrays["vector_sums"].sum(axis=0)
+        - segment.vectors(segment.dead).sum(axis=0, dtype=np.float64)
+        for segment in snapshot.segments
+    ]
+    return np.asarray(np.sum(sums, axis=0) / snapshot.size)
 
 
 def rarity(holders: NDArray[np.int64], passages: int) -> NDArray[np.float64]:

@@ -1,8 +1,9 @@
-"""What `similar` returns. The results of `search` are in `answering.results`."""
+"""Small results of searching. Those of `search` itself are in `answering.results`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,3 +13,12 @@ class Similar:
     document: str
     title: str
     score: float
+
+
+@dataclass(frozen=True, slots=True)
+class PeerStatus:
+    """What became of the call to one peer. `message` says why it gave no hits."""
+
+    name: str
+    status: Literal["answered", "slow", "unreachable", "refused", "passed over"]
+    message: str

@@ -119,10 +119,15 @@ def rank_documents(
         if together and not query.phrases:
             rankings.append(together[number])
         else:
-            top = retrieve(replace(first, query=query), n, by_document=True)
-            rankings.append(list(zip(snapshot.ids_of(top.rows), top.scores.tolist(), strict=True)))
+            rankings.append(ranking_of(replace(first, query=query), n))
             workers.report("queries", number + 1, len(queries))
     return rankings
+
+
+def ranking_of(request: Request, n: int) -> Ranking:
+    """One query's best `n` documents."""
+    top = retrieve(request, n, by_document=True)
+    return list(zip(request.snapshot.ids_of(top.rows), top.scores.tolist(), strict=True))
 
 
 def _rank_together(request: Request, queries: list[Query], n: int) -> list[Ranking]:

@@ -1,0 +1,103 @@
+"""A library's side of a federated search. The asking library answers itself in the same way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.errors import InputError, LimitError, NotFoundError
+from conspect.indexing.workers import Workers
+from conspect.language import terms as tokenizer
+from conspect.peers import protocol
+from conspect.peers.protocol import Candidates, CandidatesQuery, Counts, PeerStatistics
+from conspect.search.options import Options, Parameters
+from conspect.search.request import Statistics
+from conspect.search.retrieval import request_for, retrieve
+from conspect.store.matrices import term_cells
+from conspect.store.segment import Hashes, Rows, find
+from conspect.store.snapshot import Snapshot
+
+VERSION = f"{protocol.VERSION}.{tokenizer.VERSION}"
+_LARGEST = 2**53  # no count comes near it, and sums of them stay exact
+
+
+def statistics(snapshot: Snapshot, terms: Sequence[int]) -> PeerStatistics:
+    """This library's size, and its counts of some terms."""
+    if len(terms) > protocol.MOST_TERMS:
+        raise LimitError(f"a query may have {protocol.MOST_TERMS:,} terms. Shorten it.")
+    own = Statistics.of(snapshot)
+    centre = own.centre().tolist() if snapshot.model and snapshot.size else []
+    counts = _counts(snapshot, _hashes(terms))
+    return PeerStatistics(VERSION, own.passages, own.length, counts, snapshot.model, centre)
+
+
+def candidates(snapshot: Snapshot, workers: Workers, asked: CandidatesQuery) -> Candidates:
+    """This library's best passages for a query, under the statistics that came with it."""
+    terms, frequencies = arrays_of(asked.statistics)
+    weights = np.array(asked.weights, np.float64)
+    if len(terms) > protocol.MOST_TERMS or asked.n > protocol.MOST_CANDIDATES:
+        raise LimitError(f"a peer may be asked for {protocol.MOST_CANDIDATES:,} passages at most.")
+    if weights.shape != terms.shape or not ((weights > 0) & (weights < _LARGEST)).all():
+        raise InputError("each term needs one positive weight.")
+    ranker = "bm25" if asked.ranker == "dense" and not snapshot.model else asked.ranker
+    options = Options(ranker, None, tuple(asked.where), {}, Parameters.of(asked.parameters))
+    try:
+        request = request_for(snapshot, asked.text, options, workers)
+    except NotFoundError:  # a field that only other libraries have
+        return Candidates([], [], Counts([], [], []))
+    order = np.argsort(terms)
+
+    def merged(wanted: Hashes) -> NDArray[np.int64]:
+        found, places = snapshot.frequencies(wanted), find(terms[order], wanted)
+        known = places >= 0
+        found[:, known] = np.maximum(found[:, known], frequencies[:, order[places[known]]])
+        return found
+
+    own = request.statistics
+    shared = Statistics(
+        max(asked.statistics.passages, own.passages),
+        max(asked.statistics.length, own.length),
+        merged,
+        own.centre,
+        merged=True,
+    )
+    query = replace(request.query, terms=terms, weights=weights)
+    request = replace(request, query=query, statistics=shared)
+    rows = retrieve(request, asked.n, by_document=asked.by_document).rows
+    counts = _counts(snapshot, term_cells(snapshot, rows).terms)
+    return Candidates(snapshot.passages(rows), _vectors(snapshot, rows), counts)
+
+
+def arrays_of(given: PeerStatistics | Candidates) -> tuple[Hashes, NDArray[np.int64]]:
+    """The terms and frequencies that came from another library, once they prove possible."""
+    counts = given.counts
+    numbers: list[float] = [*counts.holders, *counts.occurrences]
+    if isinstance(given, PeerStatistics):
+        numbers += [given.passages, given.length, *map(abs, given.centre)]
+        numbers += [given.passages - holders for holders in counts.holders]
+    even = len(counts.terms) == len(counts.holders) == len(counts.occurrences)
+    if not even or not all(0 <= number < _LARGEST for number in numbers):
+        raise InputError("the counts of the terms are impossible.")
+    frequencies = np.array([counts.holders, counts.occurrences], np.int64)
+    return _hashes(counts.terms), np.maximum.accumulate(frequencies)
+
+
+def _hashes(terms: Sequence[int]) -> Hashes:
+    try:
+        return np.array(terms, np.uint64)
+    except OverflowError:
+        raise InputError("a term is an unsigned 64-bit number.") from None
+
+
+def _counts(snapshot: Snapshot, terms: Hashes) -> Counts:
+    return Counts(terms.tolist(), *snapshot.frequencies(terms).tolist())
+
+
+def _vectors(snapshot: Snapshot, rows: Rows) -> list[str]:
+    vectors = {}
+    for segment, places, local in snapshot.split(rows) if snapshot.model else ():
+        vectors.update(zip(places.tolist(), segment.arrays["vectors"][local], strict=True))
+    return [vectors[place].tobytes().hex() for place in range(len(vectors))]
