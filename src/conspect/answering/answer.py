@@ -19,7 +19,7 @@ def answer(request: Request, n: int, *, id: str | None, explain: bool) -> Search
     hits = tuple(
         Hit(
             **asdict(passage),
-            kind=None,
+            kind="factual",
             score=float(top.scores[place]),
             highlights=tuple((passage.start + a, passage.start + b) for a, b in spans[place]),
             explanation=reasons[place] if reasons else None,

@@ -1,18 +1,23 @@
-"""What a search returns."""
+"""What searching, feedback and a teacher's tools return."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from conspect.records import Kind
+
+Method = Literal["auto", "naive-bayes"]
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
     """A passage that answers. `text` is its document's text from `start` to `end`.
 
-    `highlights` are the query's words, as offsets in the document too. `explanation`, if asked
-    for, splits the score among terms and other evidence. `library` names a peer that holds it.
+    The sentence that answers lies from `answer_start` to `answer_end`, and `highlights` are the
+    query's words, all as offsets in the document too. `kinds` gives each kind's probability.
+    `explanation`, if asked for, splits the score among terms and other evidence. `library` names a
+    peer that holds the passage.
     """
 
     document: str
@@ -22,8 +27,11 @@ class Hit:
     start: int
     end: int
     text: str
-    kind: Kind | None
+    kind: Kind
     score: float
+    kinds: dict[Kind, float] = field(default_factory=dict)
+    answer_start: int | None = None
+    answer_end: int | None = None
     highlights: tuple[tuple[int, int], ...] = ()
     explanation: dict[str, float] | None = None
     library: str | None = None
@@ -31,12 +39,137 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class SearchResult:
-    """One query's answer. `corrected` is how the query was read, if not as typed."""
+    """One query's answer. `corrected` is how the query was read, if not as typed.
+
+    `suggestions` are queries to ask next. They begin with `did_you_mean`, which changes a correct
+    but unlikely word, and the `senses` of an ambiguous query; the rest add words to the query.
+    `reranked` says whether the cross-encoder read the best passages.
+    """
 
     id: str | None
     query: str
     corrected: str | None
-    kind: Kind | None
+    kind: Kind
     covered: bool
     suggestions: tuple[str, ...]
     hits: tuple[Hit, ...]
+    kinds: dict[Kind, float] = field(default_factory=dict)
+    did_you_mean: str | None = None
+    senses: tuple[str, ...] = ()
+    reranked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A mark on a passage, or on a whole document if `start` is None, or a chosen `suggestion`.
+
+    One that is `shared` changes everyone's searches, and any other only its author's.
+    """
+
+    id: str
+    query: str
+    document: str | None
+    start: int | None
+    relevant: bool
+    suggestion: str | None
+    author: str | None
+    shared: bool
+    time: str
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """One pass of the reformulation loop. Round 0 is the query as it was asked.
+
+    `agreement` is the share of the relevant results that could be at the top and are. It counts the
+    judgements that steered the search, so it is no measure of quality.
+    """
+
+    query: str
+    round: int
+    agreement: float
+    reached: bool
+    added: tuple[str, ...]
+    documents: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Classified:
+    """The kind of a passage, or of a question if `document` is None, with each probability."""
+
+    document: str | None
+    start: int | None
+    heading: str
+    kind: Kind
+    factual: float
+    procedural: float
+    problem_solving: float
+    conceptual: float
+    corrected: bool
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What a teacher taught about kinds: a cue word, or the kind of the passage that begins so."""
+
+    id: str
+    kind: Kind
+    cue: str | None
+    document: str | None
+    text: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """How many passages of each kind a topic has, and the kinds that it lacks."""
+
+    topic: str
+    factual: int
+    procedural: int
+    problem_solving: int
+    conceptual: int
+    lacks: tuple[Kind, ...]
+    documents: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Unanswered:
+    """A question that the library did not cover, how often it was asked, and when last."""
+
+    question: str
+    kind: Kind
+    times: int
+    last: str
+
+
+@dataclass(frozen=True, slots=True)
+class Structure:
+    """One way of storing a course, and how it did on some questions.
+
+    `accuracy` is the share whose first result was right in topic and kind, and `topic_accuracy`
+    the share with the right topic. `probability` is the paper's, and `posterior` naive Bayes's.
+    """
+
+    structure: str
+    objects: int
+    words: float
+    key_words: float
+    probability: float
+    posterior: float | None
+    accuracy: float | None
+    topic_accuracy: float | None
+    milliseconds: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Residual:
+    """A measure before and after feedback, on the documents that were not shown for judging."""
+
+    ranker: str
+    measure: str
+    queries: int
+    before: float
+    after: float
+    gain: float
+    p: float | None

@@ -1,0 +1,105 @@
+"""The shipped models that give a question or a passage a probability for each kind."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.answering.phrasing import MODELS, tokens_of
+from conspect.language.terms import stem
+from conspect.output.archives import load_model
+from conspect.records import KINDS, Kind
+
+Subject = Literal["questions", "passages"]
+Floats = NDArray[np.float64]
+
+CUE_COUNT = 5.0  # occurrences that a cue word is worth before any example is seen
+OTHER_COUNT = 0.3  # the same for any other word
+
+# Vijila and Nirmala's table of instructional keywords.
+PAPER_CUES: dict[Kind, str] = {
+    "factual": "list what note define tell name locate identify distinguish acquire write "
+    "underline relate state recall select repeat recognize reproduce measure memorize",
+    "procedural": "demonstrate explain how write detail summarize illustrate interpret contrast "
+    "predict associate distinguish identify show label collect experiment recite classify stress "
+    "discuss select compare translate prepare change rephrase differentiate draw estimate fill "
+    "choose operate perform organize",
+    "problem_solving": "apply calculate illustrate solve use predict how construct assess "
+    "practice restructure classify",
+    "conceptual": "analyze resolve justify infer combine integrate why plan create design "
+    "generalize assess decide rank grade test recommend select explain judge contrast survey "
+    "examine differentiate investigate compose invent improve imagine hypothesize prove predict "
+    "evaluate rate",
+}
+
+
+def softmax(logits: Floats) -> Floats:
+    """Probabilities along the last axis."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def stems_of(text: str) -> list[str]:
+    """A text's stemmed words. Stop words stay, since they carry the kind."""
+    return stem(tokens_of(text))
+
+
+class LinearModel:
+    """Multinomial logistic regression on named features, and perhaps on an embedding."""
+
+    def __init__(self, name: str) -> None:
+        _, settings, arrays = load_model(MODELS / f"{name}.zip", "kinds")
+        self._rows = {feature: row for row, feature in enumerate(settings["features"])}
+        self._weights = arrays["weights"].astype(float)
+        self._bias = arrays["bias"].astype(float)
+
+    def logits(self, features: Mapping[str, float], vector: NDArray[np.float32] | None) -> Floats:
+        """Unnormalized log-probabilities, in the order of `KINDS`."""
+        known = [name for name in features if name in self._rows]
+        values = np.array([features[name] for name in known])
+        total = self._bias + values @ self._weights[[self._rows[name] for name in known]]
+        if vector is not None:
+            total += vector @ self._weights[len(self._rows) :]
+        return np.asarray(total)
+
+
+class NaiveBayes:
+    """Multinomial naive Bayes whose Dirichlet prior favours each kind's cue words."""
+
+    def __init__(self, counts: Mapping[Kind, Counter[str]], cues: Iterable[tuple[str, Kind]]):
+        pseudo: dict[Kind, Counter[str]] = {kind: Counter() for kind in KINDS}
+        paper = [(word, kind) for kind in KINDS for word in PAPER_CUES[kind].split()]
+        for cue, kind in (*paper, *cues):
+            pseudo[kind].update(set(stems_of(cue)))
+        words = sorted({word for kind in KINDS for word in (*counts[kind], *pseudo[kind])})
+        table = np.array(
+            [
+                [counts[kind][word] + CUE_COUNT * pseudo[kind][word] for kind in KINDS]
+                for word in words
+            ]
+        )
+        table += OTHER_COUNT
+        self._rows = {word: row for row, word in enumerate(words)}
+        self._likelihoods = np.log(table / table.sum(axis=0))
+
+    def logits(self, text: str) -> Floats:
+        """The log-likelihood of the text under each kind. The kinds are equally likely before."""
+        rows = [self._rows[word] for word in stems_of(text) if word in self._rows]
+        return np.asarray(self._likelihoods[rows].sum(axis=0))
+
+
+@cache
+def linear_model(subject: Subject, *, embedded: bool) -> LinearModel:
+    """The default model, for use with or without the default embeddings."""
+    return LinearModel(f"{subject}-embedded" if embedded else subject)
+
+
+def example_counts(subject: Subject) -> dict[Kind, Counter[str]]:
+    """How often each stem occurs in the training examples of each kind."""
+    counts = load_model(MODELS / "word-counts.zip", "word counts").settings[subject]
+    return {kind: Counter(counts[kind]) for kind in KINDS}

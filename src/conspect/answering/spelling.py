@@ -1,0 +1,154 @@
+"""Which words might a typed word stand for, given what the library and English contain?"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from conspect.answering.phrasing import NUMBER, phrasing
+from conspect.answering.shorthand import CONFUSABLE, SHORTHAND
+from conspect.answering.slips import VOWELS, slip_cost
+from conspect.language.stopwords import STOP_WORDS
+
+COMMON_SHARE = 1e-6  # of English, for a word to count as correct; rarer ones look like typos
+LIBRARY_SHARE, QUESTION_SHARE, ENGLISH_SHARE = 0.55, 0.3, 0.15  # where a question's words come from
+SMALL_LIBRARY = 5_000  # words imagined beyond the library's, so that few texts give weak evidence
+UNSEEN_WORD = -20.0  # log-probability of a word found nowhere: lower repairs more, and more wrongly
+DIGIT_COST = 2.0  # of reading `2` as `to`: a lost number harms more than a stray one
+CONFUSION_COST = 2.0
+MISSING_SPACE_COST = 4.0
+KNOWN_WORD_COST = 2.0  # reluctance to rewrite a rare word that the library or a dictionary has
+MOST_SLIP_COST = 11.0
+COMPARED = 40  # likeliest look-alikes whose slips are costed: time against reach
+KEPT = 6  # readings of a word that go on to be weighed in context
+
+
+class Option(NamedTuple):
+    """A reading of a typed word, and its log-probability out of context."""
+
+    words: tuple[str, ...]
+    score: float
+
+
+class Speller:
+    """A noisy-channel model over a library's words and the passages that hold each."""
+
+    def __init__(self, vocabulary: dict[str, int]) -> None:
+        self.vocabulary = vocabulary
+        self._total = sum(vocabulary.values()) + SMALL_LIBRARY
+
+    def as_typed(self, word: str) -> Option:
+        """The reading in which the word is what was meant."""
+        return self._option(NUMBER if word.isdigit() else word, 0.0)
+
+    def repairs(self, word: str) -> list[Option]:
+        """Readings that may replace the word unasked. A correct word has none."""
+        if word in SHORTHAND:
+            cost = DIGIT_COST if word.isdigit() else 0.0
+            return [self._option(meant, cost) for meant in SHORTHAND[word]]
+        if not word.isalpha() or len(word) < 3 or is_english(word):
+            return []
+        known = word in self.vocabulary or word in phrasing().in_english
+        near = self._best(word, {*self._longer(word), *self._near(word)}, KNOWN_WORD_COST * known)
+        return near + list(self._split(word))
+
+    def confusions(self, word: str) -> list[Option]:
+        """The words that people write this correct one for, as `their` for `there`."""
+        return [self._option(other, CONFUSION_COST) for other in CONFUSABLE.get(word, ())]
+
+    def neighbours(self, word: str) -> list[str]:
+        """The library's words that are one edit away, likeliest first."""
+        near = set(_within(word, self._words, 1))
+        return [option.words[0] for option in self._best(word, near)]
+
+    def log_probability(self, word: str) -> float:
+        """How likely a word is in a question to this library."""
+        share = (
+            LIBRARY_SHARE * self.vocabulary.get(word, 0) / self._total
+            + QUESTION_SHARE * phrasing().in_questions.get(word, 0.0)
+            + ENGLISH_SHARE * phrasing().in_english.get(word, 0.0)
+        )
+        return math.log(share + math.exp(UNSEEN_WORD))
+
+    def _option(self, meant: str, cost: float) -> Option:
+        """A phrase is as likely as its rarest word, since its words go together."""
+        words = tuple(meant.split())
+        return Option(
+            words, min(map(self.log_probability, map(str.lower, words)), default=0) - cost
+        )
+
+    def _best(self, word: str, others: Iterable[str], extra: float = 0.0) -> list[Option]:
+        def promise(other: str) -> tuple[float, str]:
+            return abs(len(other) - len(word)) - self.log_probability(other), other
+
+        compared = sorted((other for other in others if other != word), key=promise)[:COMPARED]
+        costs = {other: slip_cost(word, other) for other in compared}
+        options = [
+            self._option(other, cost + extra)
+            for other, cost in costs.items()
+            if cost <= MOST_SLIP_COST
+        ]
+        return sorted(options, key=lambda option: (-option.score, option.words))[:KEPT]
+
+    def _longer(self, word: str) -> list[str]:
+        """Words that hold these letters in order: it may be clipped or have lost its vowels."""
+        from rapidfuzz import distance, process
+
+        found = process.extract_iter(
+            word, self._starting(word), scorer=distance.LCSseq.similarity, score_cutoff=len(word)
+        )
+        return [match for match, _, _ in found]
+
+    def _near(self, word: str) -> Iterator[str]:
+        """Words within two edits, or three of a long word, or one if the first letter differs."""
+        yield from _within(word, self._starting(word), 2 + (len(word) > 7))
+        yield from _within(word, self._words, 1)
+
+    def _split(self, word: str) -> Iterator[Option]:
+        for at in range(2, len(word) - 1):
+            halves = word[:at], word[at:]
+            if all(half in self.vocabulary and is_english(half) for half in halves):
+                score = sum(map(self.log_probability, halves)) - MISSING_SPACE_COST
+                yield Option(halves, score)
+
+    def _starting(self, word: str) -> list[str]:
+        return self._by_initial.get(word[0], []) + _english_by_initial().get(word[0], [])
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return list(filter(str.isalpha, self.vocabulary))
+
+    @cached_property
+    def _by_initial(self) -> dict[str, list[str]]:
+        return _by_initial(self._words)
+
+
+def is_english(word: str) -> bool:
+    """Whether a word is common enough, and has the vowels, to be taken as meant."""
+    common = phrasing().in_english.get(word, 0.0) > COMMON_SHARE
+    return word in STOP_WORDS or (common and ("y" in word or not VOWELS.isdisjoint(word)))
+
+
+def _within(word: str, words: list[str], edits: int) -> list[str]:
+    from rapidfuzz import distance, process
+
+    found = process.extract(
+        word, words, scorer=distance.OSA.distance, score_cutoff=edits, limit=None
+    )
+    return [match for match, _, _ in found]
+
+
+@cache
+def _english_by_initial() -> dict[str, list[str]]:
+    common = (word for word, share in phrasing().in_english.items() if share > COMMON_SHARE)
+    return _by_initial(word for word in common if word.isalpha() and word not in SHORTHAND)
+
+
+def _by_initial(words: Iterable[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for word in words:
+        groups[word[0]].append(word)
+    return dict(groups)
