@@ -1,6 +1,7 @@
 """Read a folder of documents once; then search, sort and mine it on your own machine."""
 
 from conspect.answering.results import Hit, SearchResult
+from conspect.api.concepts import sentence_graph
 from conspect.errors import (
     ConspectError,
     InputError,
@@ -29,4 +30,5 @@ __all__ = [
     "SearchResult",
     "Skipped",
     "Status",
+    "sentence_graph",
 ]
