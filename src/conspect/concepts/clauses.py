@@ -23,6 +23,7 @@ CONDITIONS = frozenset({"if", "unless", "whether"})
 IMPLYING = frozenset(
     {"manage", "begin", "start", "continue", "keep", "happen", "know", "show", "note", "notice"}
     | {"remember", "recall", "realize", "mean", "find", "learn", "confirm", "see", "explain"}
+    | {"reveal", "admit"}
 )
 DENYING = frozenset({"fail", "refuse", "decline", "forget", "neglect", "avoid", "prevent"})
 _SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "expl")
@@ -146,9 +147,16 @@ class _Reader:
         if part is None:
             return [], (0, 0)
         inside = self._inside(part)
-        if len(inside) > 1 and self.tokens[inside[0]].upos == "ADP":
+        if len(inside) > 1 and self._opens(inside):
             return [self.lemmas[inside[0]]], (self.tokens[inside[1]].start, part.end)
         return [], (part.start, part.end)
+
+    def _opens(self, inside: list[int]) -> bool:
+        """Whether the first token is a preposition of all the rest, unlike "at" in "at least"."""
+        first = self.tokens[inside[0]]
+        return first.upos == "ADP" and (
+            first.head not in inside or self.tokens[first.head].head not in inside
+        )
 
     def _head(self, part: Argument | None) -> int:
         """Where the argument's main word begins: "firms" in "a number of small firms"."""
@@ -185,8 +193,7 @@ class _Reader:
             token, marks = self.tokens[top], self._dependents(top, "mark")
             hedges += [mark for mark in marks if mark in CONDITIONS]
             if token.head < 0:
-                asked = "?" in self.lemmas[-2:]
-                return [*(["question"] if asked else []), *reversed(hedges)], denied
+                return [*self._mood(top), *reversed(hedges)], denied
             governor = self.lemmas[token.head]
             if token.deprel in ("xcomp", "ccomp"):
                 negated = self._negated(token.head)
@@ -197,10 +204,16 @@ class _Reader:
                     hedges.append(" ".join(filter(None, words)))
                 hedges += self._modals(token.head)
             elif token.deprel != "conj" or self._dependents(top, *_SUBJECTS):
-                if "to" in marks:  # "an offer to buy", "in order to buy"
+                if "to" in marks and token.xpos != "VBG":  # "an offer to buy", "in order to buy"
                     hedges.append(f"{governor} to" if token.deprel == "acl" else "in order to")
                 return hedges[::-1], denied
             top = token.head
+
+    def _mood(self, root: int) -> list[str]:
+        if "?" in self.lemmas[-2:]:
+            return ["question"]
+        bare = self.tokens[root].xpos == "VB" and not self._dependents(root, *_SUBJECTS, "mark")
+        return ["command"] if bare and not self._modals(root) else []
 
 
 CLAUSES = Survey("clauses", 1, Clause, clauses)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import compress
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from conspect.concepts.phrases import MENTIONS
 from conspect.concepts.results import Quote
@@ -45,7 +44,7 @@ class Corpus:
 
     def not_english(self) -> list[str]:
         """The documents that have no sentence analysis."""
-        return [self.ids[number] for number in np.flatnonzero(~self.table(MENTIONS)["english"])]
+        return list(compress(self.ids, ~self.table(MENTIONS)["english"]))
 
     def cached(self, name: str, survey: Survey, build: Callable[[], Arrays]) -> Arrays:
         """Arrays that derive from a survey's table, built once."""

@@ -143,7 +143,7 @@ def _fits(fact: Fact, roles: Roles) -> bool:
 
 
 def _closeness(table: Table, roles: Roles) -> NDArray[np.float64]:
-    """For each clause, 0 if it does not match, and 1 if its roles hold nothing but what is asked."""
+    """For each clause, from 0 if it does not match to 1 if its roles hold just what is asked."""
     closeness = np.ones(len(table["document"]))
     for role in ("agent", "object"):
         if words := roles.words(role):
@@ -161,7 +161,7 @@ def _share(table: Table, role: str, words: list[str]) -> NDArray[np.float64]:
     shares = np.zeros(len(names))
     for number in np.flatnonzero(names.holding(words)).tolist():
         shares[number] = min(1, len(words) / len(names[number].split())) ** 2
-    return shares[table[role]]
+    return np.asarray(shares[table[role]])
 
 
 def _matching_actions(table: Table, asked: str) -> NDArray[np.bool_]:

@@ -32,7 +32,7 @@ class _Link(NamedTuple):
     other: str
     relation: str
     inward: bool
-    count: int
+    times: int
     evidence: Quote
 
 
@@ -105,15 +105,15 @@ def concept_graph(corpus: Corpus, entries: Entries, concept: str | None, n: int)
         shown = [corpus.quote(terms.mentions, row) for row in evidence_rows(terms, term)[:1]]
         concept, count = terms.spellings[term], int(terms.counts[term])
     elif links:
-        shown, count = [], sum(link.count for link in links)
+        shown, count = [], sum(link.times for link in links)
     else:
         raise NotFoundError(f"no document has the concept {concept!r}. See `conspect concepts`.")
     centre = builder.add(concept, "concept", count=count, evidence=shown[0] if shown else None)
     for inward, relation in dict.fromkeys((link.inward, link.relation) for link in links):
         alike = [link for link in links if (link.inward, link.relation) == (inward, relation)]
-        middle = builder.add(relation, "relation", count=sum(link.count for link in alike))
+        middle = builder.add(relation, "relation", count=sum(link.times for link in alike))
         ends = [
-            builder.add(one.other, "concept", count=one.count, evidence=one.evidence)
+            builder.add(one.other, "concept", count=one.times, evidence=one.evidence)
             for one in alike
         ]
         pairs = [(centre, middle), *((middle, end) for end in ends)]

@@ -46,7 +46,7 @@ def term_scores(corpus: Corpus, terms: Terms) -> NDArray[np.float64]:
     return np.asarray(terms.scores * np.sqrt(np.bincount(owners, rarity, len(terms.scores))))
 
 
-def best(scores: NDArray[np.floating], n: int) -> list[int]:
+def best(scores: NDArray[np.number], n: int) -> list[int]:
     """The numbers of the n highest scores above 0, with ties in their own order."""
     order = np.argsort(-scores, kind="stable")[:n]
     return [int(number) for number in order if scores[number] > 0]

@@ -20,9 +20,11 @@ PLAIN, CORE, HEADING, DEFINED = range(4)  # where a phrase stands, from least to
 _WORD = re.compile(r"[^\W\d_][\w.&+#'’-]*")
 _MARKUP = re.compile(r"[{}]|</?\w+[ >/]|\);|\w=[\"']|\|.*\||://|^:\w+:")
 _BRACKETED = re.compile(r"[*_]* \(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
-_DEFINING = re.compile(r"[*_`]*(?::\s| (?:is|are) (?:an?|the) | (?:refers? to|means|is defined) )")
+_DEFINING = re.compile(
+    r"[*_`]*(?: \(\w+\))?(?::\s| (?:is|are) (?:an?|the) | (?:refers? to|means|is defined) )"
+)
 _NAMING = re.compile(r"\b(?:called|known as|termed|call (?:this|it|these)) (?:an? |the )?[*_`]*$")
-_OPENING = re.compile(r"[\W_]*(?:(?:an?|the) )?[*_`]*", re.IGNORECASE)
+_OPENING = re.compile(r"[*_`\"“]*(?:(?:an?|the) )?[*_`]*", re.IGNORECASE)
 
 
 class Phrase(NamedTuple):
@@ -166,9 +168,9 @@ def _beginnings(text: str, tokens: Sequence[Token], keys: list[str], last: int) 
         if first == 0 or text[tokens[first - 1].end : tokens[first].start] not in (" ", "\n"):
             return
         first -= 1
-        if not first < tokens[first].head <= last + 2 or not _modifies(keys[first], tokens[first]):
-            if not tokens[first].upos == tokens[first + 1].upos == "PROPN":
-                return
+        attached = first < tokens[first].head <= last + 2 and _modifies(keys[first], tokens[first])
+        if not attached and not tokens[first].upos == tokens[first + 1].upos == "PROPN":
+            return
 
 
 def _modifies(key: str, token: Token) -> bool:

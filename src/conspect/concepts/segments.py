@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from conspect.language.terms import count_terms
 LONGEST_SEGMENT = 300  # sentences: it keeps the time linear in the length of the text
 SHORTEST_SEGMENT = 4  # sentences
 VOCABULARY = 800  # the most words over which a segment is smoothed, so long texts cut as short ones
-CUT_PRICE = 1.0  # times log(words): higher gives fewer and longer segments
+CUT_PRICE = 2.0  # times log(words): higher gives fewer and longer segments
 INSIDE_PARAGRAPH = 3.0  # how many times dearer a cut is where no paragraph ends
 
 
@@ -27,7 +28,7 @@ def segment(text: str, sentences: Sequence[tuple[int, int]]) -> list[tuple[int, 
     if not sentences:
         return []
     counts = count_terms(text[start:end] for start, end in sentences).counts
-    gaps = [text[end:start] for (_, end), (start, _) in zip(sentences, sentences[1:], strict=False)]
+    gaps = [text[end:start] for (_, end), (start, _) in pairwise(sentences)]
     breaks = np.array([True, *(gap.count("\n") > 1 for gap in gaps)])
     has_paragraphs = breaks.sum() * LONGEST_SEGMENT > 5 * len(sentences) and breaks.sum() > 1
     prices = np.where(breaks | ~has_paragraphs, 1, INSIDE_PARAGRAPH)

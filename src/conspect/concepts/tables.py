@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, get_type_hints
+from operator import index
+from typing import Any, SupportsIndex, get_type_hints
 
 import numpy as np
 import orjson
@@ -38,10 +39,9 @@ class Names:
     def __len__(self) -> int:
         return len(self._bounds) - 1
 
-    def __getitem__(self, number: int) -> str:
-        return (
-            self._text[self._bounds[number] + 1 : self._bounds[number + 1] - 1].tobytes().decode()
-        )
+    def __getitem__(self, number: SupportsIndex) -> str:
+        start, end = self._bounds[index(number) :][:2]
+        return self._text[start + 1 : end - 1].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
         text, bounds = self._text.tobytes(), self._bounds.tolist()
@@ -86,7 +86,9 @@ class Survey:
         kinds = get_type_hints(self.row)
         types = {name: np.float32 if kind is float else np.int32 for name, kind in kinds.items()}
         parts: dict[str, list[NDArray[Any]]] = {name: [np.empty(0, types[name])] for name in kinds}
-        numbers = {name: defaultdict(count().__next__) for name in kinds if kinds[name] is str}
+        numbers: dict[str, defaultdict[str, int]] = {
+            name: defaultdict(count().__next__) for name in kinds if kinds[name] is str
+        }
         english, sizes = [], []
         for blob in packed:
             readable, columns = orjson.loads(zlib.decompress(blob))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.corpus import Corpus
-from conspect.concepts.generic import GENERIC_NOUNS
+from conspect.concepts.generic import names_nothing
 from conspect.concepts.phrases import DEFINED, HEADING, LINKS, MENTIONS, term_key
 from conspect.concepts.tables import Names, Table
 from conspect.store.arrays import Arrays
@@ -17,7 +17,8 @@ from conspect.store.arrays import Arrays
 VERSION = 1  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
 STANDING_WEIGHTS = np.array([1.0, 1.5, 4.0, 6.0])  # plain, subject or object, heading, defined
-PHRASE_BONUS = 1.7  # for terms of several words, which are rarer and say more than their heads
+PHRASE_BONUS = 1.5  # for terms of several words, which are rarer and say more than their heads
+NAME_PENALTY = 0.8  # for proper names, which are more often the setting than the subject
 GENERIC_PENALTY = 0.05  # for "way" and "example": enough to rank last, yet found in a tiny text
 
 
@@ -105,27 +106,40 @@ def _find_terms(mentions: Table) -> Arrays:
     accepted[list(acronyms)] = True
     chosen = _outermost(mentions, accepted[term])
 
-    cells, cell = np.unique(
-        term[chosen].astype(np.int64) * len(mentions.ids) + mentions["document"][chosen],
-        return_inverse=True,
-    )
-    in_document = np.bincount(cell, STANDING_WEIGHTS[mentions["standing"][chosen]])
-    owners = cells // max(len(mentions.ids), 1)
-    # A topic comes in bursts, where a word that is merely common is spread thin.
-    weight = np.bincount(owners, in_document, len(keys))
-    burst = np.bincount(owners, in_document * np.log1p(in_document), len(keys))
-    generic = np.array([GENERIC_NOUNS.issuperset(key.split()) for key in keys], bool)
-    scores = np.sqrt(weight) * burst / np.maximum(weight, 1)
-    scores *= np.where(single, 1, PHRASE_BONUS) * np.where(generic, GENERIC_PENALTY, 1)
+    spellings = _spellings(keys, mentions)
+    documents, scores = _prominence(mentions, term, chosen)
     return {
         "term": term,
         "chosen": chosen,
         "counts": np.bincount(term[chosen], minlength=len(keys)),
-        "documents": np.bincount(owners, minlength=len(keys)),
-        "scores": scores,
-        **Names.of(_spellings(keys, mentions)).arrays("spellings"),
+        "documents": documents,
+        "scores": scores * np.array(list(map(_form_worth, keys, spellings))),
+        **Names.of(spellings).arrays("spellings"),
         **Names.of(acronyms.get(number, "") for number in range(len(keys))).arrays("acronyms"),
     }
+
+
+def _prominence(
+    mentions: Table, term: NDArray[np.int32], chosen: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """In how many documents each term occurs, and how much they dwell on it."""
+    size, texts = len(mentions.names("term")), max(len(mentions.ids), 1)
+    term, standing = term[chosen].astype(np.int64), mentions["standing"][chosen]
+    cells, cell = np.unique(term * texts + mentions["document"][chosen], return_inverse=True)
+    owners, weights = cells // texts, np.bincount(cell, STANDING_WEIGHTS[standing])
+    # One long example uses its props often, so more documents count for more than more uses.
+    spread = np.bincount(owners, np.sqrt(weights), size)
+    # A topic comes in bursts, where a word that is merely common is spread thin.
+    burst = np.bincount(owners, np.sqrt(weights) * np.log1p(weights), size) / np.maximum(spread, 1)
+    named = np.bincount(term, standing >= HEADING, size)
+    scores = np.sqrt(spread) * burst * (1 + np.log1p(named))
+    return np.bincount(owners, minlength=size), scores
+
+
+def _form_worth(key: str, spelling: str) -> float:
+    if names_nothing(key, spelling):
+        return GENERIC_PENALTY
+    return NAME_PENALTY if spelling.istitle() else PHRASE_BONUS if " " in key else 1
 
 
 def _spelled_out(mentions: Table) -> tuple[NDArray[np.int32], dict[int, str]]:
@@ -158,9 +172,7 @@ def _cohesive(keys: list[str], mentions: Table) -> NDArray[np.bool_]:
     for number in np.flatnonzero(counts >= least - (defined > 0)).tolist():
         words = keys[number].split()
         halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
-        parts = max(
-            (count_of.get(left, 0) + count_of.get(right, 0) for left, right in halves), default=0
-        )
+        parts = max((sum(count_of.get(half, 0) for half in both) for both in halves), default=0)
         dice = 2 * counts[number] / max(parts, 1)
         linked = " of " in keys[number] or " to " in keys[number]
         accepted[number] = dice * (1 + 2 * named[number]) >= COHESION * (3 if linked else 1)

@@ -54,11 +54,15 @@ def reduced(matrix: csr_array, dimensions: int) -> Vectors:
     """Unit rows of a truncated singular value decomposition."""
     if not matrix.nnz:
         return np.zeros((matrix.shape[0], 1), np.float32)
-    from sklearn.utils.extmath import randomized_svd
+    if min(matrix.shape) <= 2 * dimensions:  # too small for the sparse solver
+        left, singular, _ = np.linalg.svd(matrix.toarray(), full_matrices=False)
+    else:
+        from scipy.sparse.linalg import svds
 
-    rank = min(dimensions, *matrix.shape)
-    left, singular, _ = randomized_svd(matrix, rank, n_iter=4, random_state=0)
-    return unit(left * singular**SINGULAR_POWER)
+        start = np.random.default_rng(0).standard_normal(min(matrix.shape))
+        left, singular, _ = svds(matrix, dimensions, v0=start, tol=1e-3)
+    filled = np.diff(matrix.indptr)[:, None] > 0  # rounding must not give an empty row a direction
+    return unit(filled * left[:, :dimensions] * singular[:dimensions] ** SINGULAR_POWER)
 
 
 def clusters(vectors: Vectors, k: int) -> tuple[NDArray[np.intp], Vectors]:

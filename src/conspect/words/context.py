@@ -78,5 +78,5 @@ def _line(vocabulary: Vocabulary, use: int) -> Line:
     found = quote(document, int(tokens["start"][first]), int(tokens["end"][last]))
     left = document.text[max(0, found.start - SIDE) : found.start]
     right = document.text[found.end : found.end + SIDE]
-    parts = (re.sub(r"\s+", " ", part) for part in (left, found.text, right))
-    return Line(*parts, found.document, found.page, found.start, found.end)
+    left, word, right = (re.sub(r"\s+", " ", part) for part in (left, found.text, right))
+    return Line(left, word, right, found.document, found.page, found.start, found.end)

@@ -24,12 +24,13 @@ SMALLEST_SENSE = 0.12  # of the uses: smaller clusters are mostly one passage
 SAME_SENSE = 0.45  # a cosine of two clusters' contexts above which they are one sense
 SENSE_WORDS = 6
 SENSE_EXAMPLES = 2
+EXAMPLE_WORDS = 6  # of content, for an example to be a sentence and not a heading
 
 
 def word_groups(space: Space, k: int | None, depth: int) -> Listing[Group]:
     """k groups of the commonest nouns and terms, split further down to `depth` levels."""
     vocabulary = space.vocabulary
-    worth = (vocabulary.counts * space.trust * (vocabulary.kinds == NOUN))[space.words]
+    worth = (space.trust * (vocabulary.kinds == NOUN))[space.words]
     rows = np.array(best(worth, GROUPED_WORDS), np.intp)
     size = k or max(2, round(len(rows) / WORDS_PER_GROUP))
     return Listing(
@@ -49,9 +50,7 @@ def _split(
 
     def group(number: int) -> Group:
         inside, name = groups == number, f"{parent}{number + 1}"
-        typical = (
-            np.maximum(own, 1e-3) * np.log(space.vocabulary.counts[space.words[rows]]) * inside
-        )
+        typical = np.maximum(own, 1e-3) * space.trust[space.words[rows]] ** 2 * inside
         parts = round(inside.sum() / WORDS_PER_SUBGROUP)
         return Group(
             name,
@@ -78,10 +77,11 @@ def word_senses(space: Space, typed: str) -> Listing[Sense]:
     around = vocabulary.token_words[tokens]
     owners, around = owners[around != word], around[around != word]
     rarity = np.log(len(vocabulary.token_words) / np.maximum(vocabulary.counts, 1))
-    contexts = np.zeros((len(uses), space.vectors.shape[1]))
-    np.add.at(contexts, owners, (space.vectors_of(around) - space.centre) * rarity[around, None])
-    contexts = unit(contexts)
+    sums = np.zeros((len(uses), space.vectors.shape[1]))
+    np.add.at(sums, owners, (space.vectors_of(around) - space.centre) * rarity[around, None])
+    contexts = unit(sums)
     senses = _distinct_clusters(contexts)
+    whole = np.bincount(owners, minlength=len(uses)) >= EXAMPLE_WORDS
 
     def sense(number: int) -> Sense:
         inside = senses == number
@@ -89,7 +89,7 @@ def word_senses(space: Space, typed: str) -> Listing[Sense]:
             np.bincount(some, minlength=len(rarity)) for some in (around[inside[owners]], around)
         )
         telling = here * (here / np.maximum(anywhere, 1)) * rarity**2 * space.trust
-        typical = inside * (2 + contexts @ contexts[inside].mean(axis=0))
+        typical = inside * (1 + whole + contexts @ contexts[inside].mean(axis=0))
         shown = vocabulary.uses.first[uses[best(typical, SENSE_EXAMPLES)]]
         return Sense(
             tuple(vocabulary.spellings[other] for other in best(telling, SENSE_WORDS)),

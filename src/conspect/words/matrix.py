@@ -80,5 +80,5 @@ def term_document_matrix(vocabulary: Vocabulary, min_count: int) -> TermDocument
     return TermDocumentMatrix(
         counts[words][:, english],
         tuple(vocabulary.spellings[word] for word in words),
-        tuple(tokens.ids[number] for number in english),
+        tuple(tokens.ids[number] for number in english.tolist()),
     )

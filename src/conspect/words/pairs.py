@@ -115,7 +115,8 @@ def _linked_by_words(vocabulary: Vocabulary) -> Iterator[tuple[int, str, int]]:
         ]
         if not any(kind in (VERB, STOP) and word != "," for word, kind in between):
             linking = [word for word, kind in between if kind == LINK or word in _LINKING_WORDS]
-            if linking and ((",", STOP) not in between or linking[0] in _LINKING_WORDS):
+            fixed = not _LINKING_WORDS.isdisjoint(linking)
+            if linking and (fixed or (len(linking) == 1 and (",", STOP) not in between)):
                 yield x, " ".join(linking), y
 
 

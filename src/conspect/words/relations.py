@@ -22,7 +22,7 @@ SHOWN_PAIRS = 8
 
 
 def analogy(pairs: Pairs, typed: tuple[str, str, str], n: int) -> Listing[Pair]:
-    """Complete "a is to b as c is to ?", by the patterns that join the pairs and by word vectors."""
+    """Complete "a is to b as c is to ?", by word vectors and the patterns that join the pairs."""
     space, vocabulary = pairs.space, pairs.space.vocabulary
     a, b, c = map(vocabulary.require, typed)
     like_a, like_b, like_c = (1 + space.vectors_of([a, b, c]) @ space.vectors.T) / 2
@@ -30,6 +30,10 @@ def analogy(pairs: Pairs, typed: tuple[str, str, str], n: int) -> Listing[Pair]:
     scores[space.words] = np.maximum(like_b * like_c / (like_a + 0.05) - 0.5, 0)  # 3CosMul
     rows = np.flatnonzero(pairs.first == c)
     scores[pairs.second[rows]] *= 1 + _relational_similarity(pairs, a, b)[rows]
+    key_a, key_b, key_c = (f" {vocabulary.keys[word]} " for word in (a, b, c))
+    built = vocabulary.keys.find(key_b.replace(key_a, key_c).strip())
+    if key_a in key_b and built is not None:  # demand : demand curve :: supply : supply curve
+        scores[built] *= 2
     scores *= space.trust * (vocabulary.kinds == vocabulary.kinds[b])
     scores[[a, b, c]] = 0
     query = "{} : {} :: {} : ?".format(*(vocabulary.spellings[word] for word in (a, b, c)))
@@ -46,7 +50,11 @@ def similar_pairs(pairs: Pairs, typed: tuple[str, str], n: int) -> Listing[Pair]
     # Many pairs share one plain pattern, such as "X of Y", so the words' likeness breaks ties.
     alike = (1 + likeness[0, pairs.first] + likeness[1, pairs.second]) / 3
     scores = _relational_similarity(pairs, a, b) * alike
-    scores *= ~(np.isin(pairs.first, [a, b]) & np.isin(pairs.second, [a, b]))
+    scores *= ~(np.isin(pairs.first, [a, b]) | np.isin(pairs.second, [a, b]))
+    mirrors = np.lexsort((pairs.first, pairs.second))  # each pair's row in the other direction
+    scores *= (scores > scores[mirrors]) | (
+        (scores == scores[mirrors]) & (pairs.first < pairs.second)
+    )
     found = (
         pairs.pair(pairs.first[row], pairs.second[row], float(scores[row]))
         for row in best(scores, n)
@@ -76,7 +84,7 @@ def similar_patterns(pairs: Pairs, typed: str, n: int) -> Listing[Neighbour]:
         Neighbour(pairs.patterns[at], round(float(scores[at]), 3), int(counts[at]))
         for at in best(scores, n)
     )
-    few = f"{pairs.patterns[pattern]!r} joins only {counts[pattern]} of the {ENOUGH_PAIRS} pairs needed"
+    few = f"the pattern joins {counts[pattern]} of the {ENOUGH_PAIRS} pairs needed"
     thin = few if counts[pattern] < ENOUGH_PAIRS else pairs.space.thin()
     return Listing(pairs.patterns[pattern], tuple(found), thin)
 

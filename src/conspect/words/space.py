@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.corpus import Corpus
-from conspect.concepts.generic import GENERIC_NOUNS, LOOSE_MODIFIERS, SUPPORT_VERBS
+from conspect.concepts.generic import LOOSE_MODIFIERS, SUPPORT_VERBS, names_nothing
 from conspect.concepts.key import best
 from conspect.store.arrays import Arrays
 from conspect.words.algebra import Vectors, count_matrix, ppmi, reduced, unit_rows
@@ -26,8 +26,8 @@ MOST_WORDS = 50_000  # given a vector: it bounds time and memory, and the rest a
 FEWEST_USES = 3  # for a word to get a vector at all
 ENOUGH_USES = 15  # below this, a word's neighbours are mostly those of a few sentences
 ENOUGH_TOKENS = 30_000  # below this, so are every word's
+BURST = 0.7  # a power below 1: uses in one document show less than as many in several
 DOUBT = 4.0  # a neighbour used this many times counts half: chance puts rare words near anything
-_EMPTY_WORDS = GENERIC_NOUNS | LOOSE_MODIFIERS | SUPPORT_VERBS
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +71,11 @@ class Space:
         vocabulary, size = self.vocabulary, len(self.vocabulary.token_words)
         for word in words:
             if (count := vocabulary.counts[word]) < ENOUGH_USES:
-                times = "once" if count == 1 else f"{count} times"
-                return f"{vocabulary.spellings[word]!r} occurs only {times}; {ENOUGH_USES} would tell more"
+                return (
+                    f"{vocabulary.spellings[word]!r} has {count} of the {ENOUGH_USES} uses needed"
+                )
         if size < ENOUGH_TOKENS:
-            return f"the library has only {size:,} words of English prose; {ENOUGH_TOKENS:,} would tell more"
+            return f"the library has {size:,} of the {ENOUGH_TOKENS:,} words of English needed"
         return None
 
 
@@ -112,7 +113,7 @@ def _context_counts(vocabulary: Vocabulary, words: NDArray[np.intp]) -> csr_arra
     uses = np.flatnonzero(np.isin(vocabulary.uses.word, words))
     rows = np.searchsorted(words, vocabulary.uses.word[uses])
     shape = (len(words), len(vocabulary.keys))
-    counts = sum(
+    counts: csr_array = sum(
         count_matrix(rows[found], vocabulary.token_words[tokens], shape)
         * (1 - (distance - 1) / WINDOW)
         for found, tokens, distance in near_tokens(vocabulary, uses, WINDOW)
@@ -125,6 +126,13 @@ def _build(vocabulary: Vocabulary) -> Arrays:
     words = np.sort(np.array(best(counts * (counts >= FEWEST_USES), MOST_WORDS), np.intp))
     dimensions = min(DIMENSIONS, max(2, len(words) // 4))
     vectors = reduced(unit_rows(ppmi(_context_counts(vocabulary, words))), dimensions)
-    free = np.bincount(vocabulary.uses.word, vocabulary.uses.free, len(counts))
-    telling = np.array([not _EMPTY_WORDS.issuperset(key.split()) for key in vocabulary.keys], bool)
+    uses, tokens = vocabulary.uses, vocabulary.tokens
+    documents = tokens["document"][uses.first[uses.free]]
+    alone = count_matrix(uses.word[uses.free], documents, (len(counts), len(tokens.ids)))
+    free = alone.power(BURST).sum(axis=1)
+    telling = np.array(list(map(_is_telling, vocabulary.keys, vocabulary.spellings)), bool)
     return {"words": words, "vectors": vectors, "trust": telling * free / (free + DOUBT)}
+
+
+def _is_telling(key: str, spelling: str) -> bool:
+    return not (names_nothing(key, spelling) or key in LOOSE_MODIFIERS or key in SUPPORT_VERBS)

@@ -137,14 +137,18 @@ def _build(tokens: Table, terms: Terms) -> Arrays:
     kinds = np.zeros((len(keys), ADJECTIVE + 1))
     single = (uses.first == uses.last) & content[uses.first]
     np.add.at(kinds, (uses.word, np.where(single, tokens["kind"][uses.first], NOUN)), 1)
-    spellings = (terms.spellings[term_of[key]] if key in term_of else key for key in keys)
+    usual = kinds.argmax(axis=1)
+    spellings = (
+        terms.spellings[term_of[key]] if kind == NOUN and key in term_of else key
+        for key, kind in zip(keys, usual.tolist(), strict=True)
+    )
     acronyms = (terms.acronyms[term_of[key]] if key in term_of else "" for key in keys)
     return {
         **Names.of(keys).arrays("keys"),
         **Names.of(spellings).arrays("spellings"),
         **Names.of(acronyms).arrays("acronyms"),
         "counts": np.bincount(uses.word, minlength=len(keys)),
-        "kinds": kinds.argmax(axis=1),
+        "kinds": usual,
         "terms": np.array([term_of.get(key, -1) for key in keys], np.int32),
         "token_words": token_words,
         **{f"use_{field}": column for field, column in uses._asdict().items()},
