@@ -5,6 +5,7 @@ from conspect.api.evaluation import Evaluating
 from conspect.api.holding import Holding
 from conspect.api.peering import Peering
 from conspect.api.searching import Searching
+from conspect.api.tokens import Tokens
 from conspect.api.words import Words
 
 
@@ -15,6 +16,7 @@ class Library(
     Peering,
     Concepts,
     Words,
+    Tokens,
 ):
     """A folder in which Conspect keeps what it has read. Threads may share one.
 

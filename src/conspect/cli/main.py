@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli import concepts, holding, peering, searching, words
+from conspect.cli import concepts, holding, peering, searching, serving, words
 from conspect.cli.common import learn_app, note
 from conspect.cli.evaluation import evaluate_app
 from conspect.errors import ConspectError
@@ -27,6 +27,7 @@ app.add_typer(searching.app)
 app.add_typer(concepts.app)
 app.add_typer(words.app, name="words")
 app.add_typer(peering.app, name="peers")
+app.add_typer(serving.app)
 app.add_typer(learn_app, name="learn")
 app.add_typer(evaluate_app, name="evaluate")
 

@@ -1,0 +1,95 @@
+"""The verbs that say who may use a library's server."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Literal, get_args
+
+from conspect.api.base import LibraryBase
+from conspect.errors import InputError, NotFoundError
+
+Role = Literal["reader", "editor"]
+
+TOKENS = "tokens"  # the topic of entries, keyed by each token's digest
+MOST_NAME_CHARACTERS = 80
+OWNER, GUEST = "owner", "guest"  # the names of those who come without a stored token
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """Who holds a token. A reader is a learner; an editor may also change the library."""
+
+    name: str
+    role: Role
+    created: str
+
+
+@dataclass(frozen=True, slots=True)
+class NewToken:
+    """A token as it is shown once. The library keeps only its SHA-256 digest."""
+
+    name: str
+    role: Role
+    created: str
+    token: str
+
+
+def new_secret() -> str:
+    """256 random bits, which need no slow hash, with a prefix that secret scanners can match."""
+    return f"conspect_{secrets.token_urlsafe(32)}"
+
+
+class Tokens(LibraryBase):
+    """Creating, listing and revoking the server's tokens."""
+
+    def create_token(self, name: str, role: Role = "reader") -> NewToken:
+        """Make a token. From the first one on, the server answers nobody who lacks one."""
+        _require_name(name)
+        if role not in get_args(Role):
+            raise InputError(f"there is no role {role!r}. Use reader or editor.")
+        made = NewToken(name, role, datetime.now(UTC).isoformat(timespec="seconds"), new_secret())
+        with self.entries.transaction():
+            if any(token.name == name for token in self.tokens()):
+                raise InputError(f"a token is already named {name!r}. Revoke it, or use another.")
+            kept = {"name": name, "role": role, "created": made.created}
+            self.entries.put(TOKENS, _digest(made.token), kept)
+        return made
+
+    def tokens(self) -> list[Token]:
+        """The tokens in force, oldest first."""
+        return [Token(**kept) for _, kept in self.entries.items(TOKENS)]
+
+    def revoke_token(self, name: str) -> Token:
+        """End a token at once, in running servers and signed-in browsers too."""
+        for digest, kept in self.entries.items(TOKENS):
+            if kept["name"] == name:
+                self.entries.delete(TOKENS, digest)
+                return Token(**kept)
+        raise NotFoundError(f"no token is named {name!r}. See `conspect token list`.")
+
+    def authenticate(self, secret: str) -> Token | None:
+        """Who holds this token, if it is in force."""
+        kept = self.entries.get(TOKENS, _digest(secret))
+        return Token(**kept) if kept else None
+
+    @property
+    def requires_token(self) -> bool:
+        """Whether a token was ever made. Revoking the last one does not open the library again."""
+        return self.entries.revision(TOKENS) > 0
+
+
+def _digest(secret: str) -> str:
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _require_name(name: str) -> None:
+    if not (name.strip() and name.isprintable()) or "/" in name or len(name) > MOST_NAME_CHARACTERS:
+        raise InputError(
+            f"{name!r} cannot name a token. "
+            f"Use 1 to {MOST_NAME_CHARACTERS} printable characters, without a slash."
+        )
+    if name in (OWNER, GUEST):
+        raise InputError(f"the name {name!r} is reserved. Use another.")

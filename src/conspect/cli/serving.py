@@ -1,0 +1,121 @@
+"""Commands that open a library to browsers, programs and assistants."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conspect.api.tokens import Role
+from conspect.cli.common import (
+    CsvOption,
+    FastOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    emit,
+    note,
+    open_library,
+)
+from conspect.library import Library
+from conspect.server.limits import REQUESTS_PER_MINUTE
+
+app = typer.Typer()
+token_app = typer.Typer(help="Say who may use the server.", no_args_is_help=True)
+app.add_typer(token_app, name="token")
+
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="Who holds the token.")]
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8642,
+    hostname: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name by which others reach it, such as a proxy's."),
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")
+    ] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")
+    ] = None,
+    rate: Annotated[
+        int, typer.Option(min=1, help="Requests a minute for each token at each address.")
+    ] = REQUESTS_PER_MINUTE,
+    browser: Annotated[
+        bool, typer.Option(help="Open the web app, when run from a terminal.")
+    ] = True,
+    fast: FastOption = False,
+    jobs: JobsOption = None,
+    library: LibraryOption = None,
+) -> None:
+    """Run the web app and the HTTP API. A missing library is created empty."""
+    from conspect.server.running import Server, Settings
+
+    settings = Settings(host, port, tuple(hostname or ()), certificate, key, rate, fast)
+    with Library(library, jobs=jobs) as opened:
+        server = Server(opened, settings)
+        note(f"Serving {opened.path} at {server.url}. Ctrl-C stops.")
+        if not (settings.on_loopback or certificate):
+            note(
+                "Tokens cross the network unencrypted. Add --certificate, or put a proxy before it."
+            )
+        note("Sign in as its owner with this link, and keep it to yourself:")
+        print(server.sign_in_link, flush=True)
+        if browser and sys.stdout.isatty():
+            server.open_browser()
+        server.run()
+
+
+@app.command()
+def mcp(
+    include_hidden: Annotated[
+        bool, typer.Option("--include-hidden", help="Also offer what is hidden from learners.")
+    ] = False,
+    library: LibraryOption = None,
+) -> None:
+    """Let an assistant search and cite the library, over MCP on standard input and output."""
+    from conspect.server.assistants import assistant_server
+
+    with Library(library) as opened:
+        assistant_server(opened.view(learner=not include_hidden)).run()
+
+
+@token_app.command()
+def create(
+    name: NameArgument,
+    role: Annotated[
+        Role, typer.Option(help="A reader searches, reads and gives feedback. An editor does all.")
+    ] = "reader",
+    library: LibraryOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Make a token, and show it once."""
+    with open_library(library) as opened:
+        emit([opened.create_token(name, role)], json=json, render=lambda made: print(made.token))
+    note(f"This {role} token is shown only now. The server asks everyone for a token from now on.")
+
+
+@token_app.command("list")
+def list_tokens(
+    library: LibraryOption = None, json: JsonOption = False, csv: CsvOption = False
+) -> None:
+    """List the tokens in force."""
+    with open_library(library) as opened:
+        tokens = opened.tokens()
+    emit(tokens, json=json, csv=csv)
+    if not tokens:
+        note("No token is in force. Make one with `conspect token create NAME`.")
+
+
+@token_app.command()
+def revoke(name: NameArgument, library: LibraryOption = None, json: JsonOption = False) -> None:
+    """End a token at once."""
+    with open_library(library) as opened:
+        emit([opened.revoke_token(name)], json=json, render=lambda _: note(f"Revoked {name}."))

@@ -1,0 +1,1 @@
+"""How do browsers, programs and assistants reach a library, and who may?"""

@@ -1,0 +1,80 @@
+"""The ASGI application: the gate, the API's routes and the pages."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.staticfiles import StaticFiles
+
+from conspect.library import Library
+from conspect.server.access import Doorkeeper, Gate
+from conspect.server.refusals import REFUSED, Problem, refusal
+from conspect.server.routes import concepts, holding, peers, searching, serving, words
+from conspect.server.routes.shapes import json_response
+from conspect.server.visit import Accepted, Site
+
+_ROUTES = (searching, holding, concepts, words, peers, serving)
+_DESCRIPTION = "Search, sort and mine one library. Routes are named after the Python API's verbs."
+
+
+@dataclass(frozen=True, slots=True)
+class Alive:
+    """The server is answering."""
+
+    status: str = "ok"
+
+
+def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
+    """The application that serves a library."""
+    app = FastAPI(
+        title="Conspect",
+        version=version("conspect"),
+        description=_DESCRIPTION,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's own pages load their scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.site = Site(library, doorkeeper)
+    problem: dict[str, Any] = {"model": Problem, "description": "Refused, with cause and remedy."}
+    api = APIRouter(prefix="/api", responses={422: problem, "4XX": problem, 503: problem})
+    for module in _ROUTES:
+        api.include_router(module.router)
+    app.include_router(api)
+    app.get("/api/health", tags=["Server"], openapi_extra={"security": []})(health)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    for error in REFUSED:
+        app.add_exception_handler(error, refusal)
+    app.exception_handler(Accepted)(_accepted)
+    app.add_middleware(Gate, doorkeeper=doorkeeper, refuse=refusal)
+    _declare_tokens(app)
+    return app
+
+
+async def health() -> Alive:
+    """Whether the server is up. It needs no token."""
+    return Alive()
+
+
+async def _accepted(_: Request, accepted: Accepted) -> Any:
+    where = {"Location": f"/api/jobs/{accepted.job.id}"}
+    return json_response(accepted.job.status(), 202, where)
+
+
+def _declare_tokens(app: FastAPI) -> None:
+    """The gate checks tokens before any route, so FastAPI cannot infer them for the schema."""
+    generate = app.openapi
+
+    def schema() -> dict[str, Any]:
+        made = generate()
+        made["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        made["security"] = [{"token": []}]
+        return made
+
+    app.openapi = schema  # type: ignore[method-assign]

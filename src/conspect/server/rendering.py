@@ -1,0 +1,5 @@
+from starlette.responses import PlainTextResponse
+
+
+def error_page(request, status, message):
+    return PlainTextResponse(message, status)

@@ -1,0 +1,1 @@
+"""Which HTTP route calls which verb of the library?"""

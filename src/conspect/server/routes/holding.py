@@ -1,0 +1,150 @@
+"""Routes that fill a library, empty it, and tell what it holds."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi.responses import FileResponse, StreamingResponse
+from pydantic import Field
+
+from conspect.errors import NotFoundError
+from conspect.indexing.results import Health, IndexReport, Listed, Status
+from conspect.library import Library
+from conspect.reading.limits import MAX_PAGES
+from conspect.records import Document, Passage
+from conspect.server import uploads
+from conspect.server.originals import is_pdf, original_of, page_picture
+from conspect.server.routes.shapes import AS_JOB, Body, Count, Id, Offset, to_json
+from conspect.server.visit import Editor, Reader, known_id, known_ids
+
+router = APIRouter(tags=["Library"])
+
+
+class Chosen(Body):
+    """Ids or folders of the library."""
+
+    documents: list[str] = Field(min_length=1)
+
+
+class Upload(Body):
+    """Files to add. A file's name may hold folders, and `folder` goes before it."""
+
+    files: list[UploadFile]
+    folder: str = ""
+    hidden: bool = Field(False, description="Keep these files from learners.")
+    replace: bool = Field(False, description="Overwrite earlier uploads of the same names.")
+
+
+@router.get("/status")
+def status(visit: Reader) -> Status:
+    """The library's size and model, and for an editor, the files that it could not read."""
+    return visit.library.status()
+
+
+@router.get("/documents")
+def list_documents(visit: Reader, n: Count = 100, offset: Offset = 0) -> list[Listed]:
+    """Documents' ids, titles and sizes, in the order of their ids."""
+    return visit.library.list_documents()[offset : offset + n]
+
+
+@router.get("/show")
+def show(visit: Reader, document: Id) -> Document:
+    """One document."""
+    return visit.library.show(known_id(visit.library, document))
+
+
+@router.get("/passages")
+def passages(visit: Reader, document: Id) -> list[Passage]:
+    """A document's passages, in reading order."""
+    return visit.library.passages(known_id(visit.library, document))
+
+
+@router.get(
+    "/export", response_class=Response, responses={200: {"content": {"application/x-ndjson": {}}}}
+)
+def export(visit: Reader) -> Response:
+    """Every document, as JSON Lines."""
+    fields = ("id", "title", "text", "metadata")
+    lines = (
+        to_json({name: getattr(document, name) for name in fields}) + b"\n"
+        for document in visit.library.export()
+    )
+    return StreamingResponse(lines, media_type="application/x-ndjson")
+
+
+@router.get("/original", response_class=Response, responses={200: {"content": {"*/*": {}}}})
+def original(visit: Reader, document: Id) -> Response:
+    """The file that a document was read from. A learner gets no file that holds several."""
+    path = original_of(visit.library, known_id(visit.library, document))
+    if path is None:
+        raise NotFoundError(f"the original of {document!r} is not available. Read its text.")
+    # Only a PDF is shown in place: any other file could be a page that runs as this site.
+    return FileResponse(
+        path,
+        filename=path.name.encode(errors="replace").decode(),
+        media_type="application/pdf" if is_pdf(path) else "application/octet-stream",
+        content_disposition_type="inline" if is_pdf(path) else "attachment",
+        headers={"Content-Security-Policy": "frame-ancestors 'none'"} if is_pdf(path) else None,
+    )
+
+
+@router.get("/page", response_class=Response, responses={200: {"content": {"image/webp": {}}}})
+def page(visit: Reader, document: Id, page: Annotated[int, Query(ge=1, le=MAX_PAGES)]) -> Response:
+    """A picture of one page of a PDF."""
+    path = original_of(visit.library, known_id(visit.library, document))
+    if path is None or not is_pdf(path):
+        raise NotFoundError(f"{document!r} has no pages to draw. Only a PDF has.")
+    headers = {"Cache-Control": "private, max-age=60"}
+    return Response(page_picture(path, page), headers=headers, media_type="image/webp")
+
+
+@router.post("/index", responses=AS_JOB)
+async def index(
+    visit: Editor, upload: Annotated[Upload, Form(media_type="multipart/form-data")]
+) -> IndexReport:
+    """Upload files and read them. The report covers all uploads, earlier ones too."""
+    receive = partial(uploads.receive, hidden=upload.hidden, replace=upload.replace)
+    await to_thread.run_sync(receive, visit.library, upload.files, upload.folder)
+    folder = visit.library.path / uploads.UPLOADS
+    return await visit.job("Adding files", lambda it: it.index(folder), writes=True)
+
+
+@router.post("/remove", responses=AS_JOB)
+async def remove(visit: Editor, chosen: Chosen) -> list[str]:
+    """Drop documents, and return their ids. Uploaded files are deleted, and other files kept."""
+    return await visit.job(
+        "Removing", lambda it: uploads.remove(it, known_ids(it, chosen.documents)), writes=True
+    )
+
+
+@router.delete("/uploads", responses=AS_JOB)
+async def discard_upload(visit: Editor, name: str) -> None:
+    """Delete an uploaded file, such as one that could not be read."""
+    await visit.job("Removing", partial(uploads.discard, name=name), writes=True)
+
+
+@router.post("/hide")
+def hide(visit: Editor, chosen: Chosen) -> list[str]:
+    """Keep documents, or folders and all that they later gain, from learners."""
+    return visit.library.hide(_standing(visit.library, chosen))
+
+
+@router.post("/unhide")
+def unhide(visit: Editor, chosen: Chosen) -> list[str]:
+    """Let learners see hidden documents again."""
+    return visit.library.unhide(known_ids(visit.library, chosen.documents))
+
+
+@router.post("/check", responses=AS_JOB)
+async def check(visit: Editor) -> Health:
+    """Read the whole library for damage."""
+    return await visit.job("Checking", Library.check, writes=True)
+
+
+def _standing(library: Library, chosen: Chosen) -> list[str]:
+    """The names as given, so that a folder stays a folder, once each proves to be the library's."""
+    known_ids(library, chosen.documents)
+    return chosen.documents

@@ -1,0 +1,37 @@
+"""Routes that answer other libraries' searches, and list the libraries that this one asks."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from fastapi import APIRouter, Response
+
+from conspect.peers.protocol import (
+    Candidates,
+    CandidatesQuery,
+    Peer,
+    PeerStatistics,
+    StatisticsQuery,
+)
+from conspect.server.routes.shapes import json_response
+from conspect.server.visit import Editor, Reader
+
+router = APIRouter(tags=["Peers"])
+
+
+@router.get("/peers")
+def peers(visit: Editor) -> list[Peer]:
+    """The registered peers. Only the command line adds one, since the server will call it."""
+    return visit.library.peers()
+
+
+@router.post("/peer/statistics", response_model=PeerStatistics)
+async def peer_statistics(visit: Reader, asked: StatisticsQuery) -> Response:
+    """The first call of another library's search."""
+    return json_response(await visit.searching(partial(visit.library.peer_statistics, asked)))
+
+
+@router.post("/peer/candidates", response_model=Candidates)
+async def peer_candidates(visit: Reader, asked: CandidatesQuery) -> Response:
+    """The second call of another library's search."""
+    return json_response(await visit.searching(partial(visit.library.peer_candidates, asked)))

@@ -1,0 +1,104 @@
+"""Routes that find passages and documents."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from conspect.answering.results import SearchResult
+from conspect.errors import InputError
+from conspect.evaluation.retrieval_results import Comparison
+from conspect.search.options import RANKERS, Expansion, Smoothing
+from conspect.search.results import Similar
+from conspect.server.limits import MOST_BATCH
+from conspect.server.routes.shapes import AS_JOB, Body, Count, Id, Text, json_response
+from conspect.server.visit import Editor, Reader, known_id
+
+router = APIRouter(tags=["Search"])
+
+Ranker = Literal[RANKERS]  # type: ignore[valid-type]
+_MOST_CONDITIONS = 20
+
+
+class Ranking(Body):
+    """How to rank."""
+
+    n: Count = 10
+    ranker: Ranker = "auto"
+    expand: Expansion | None = None
+    smoothing: Smoothing | None = None
+    where: list[Text] = Field([], max_length=_MOST_CONDITIONS, description="Such as year>=2020.")
+    weight: list[Text] = Field([], max_length=_MOST_CONDITIONS, description="Such as title=2.")
+    parameter: list[Text] = Field([], max_length=_MOST_CONDITIONS, description="Such as k1=1.2.")
+
+    def choices(self) -> dict[str, Any]:
+        """As the Python API's keyword arguments."""
+        return {
+            "n": self.n,
+            "ranker": self.ranker,
+            "expand": self.expand,
+            "smoothing": self.smoothing,
+            "where": self.where,
+            "weights": _numbers(self.weight),
+            "parameters": _numbers(self.parameter),
+        }
+
+
+class Search(Ranking):
+    """One query."""
+
+    q: Text = Field(description="A question, or some words.")
+    id: Text | None = Field(None, description="Handed back in the result.")
+    explain: bool = False
+
+
+class Batch(Ranking):
+    """Several queries."""
+
+    queries: list[Text] = Field(min_length=1, max_length=MOST_BATCH)
+
+
+class Trial(Body):
+    """Queries by id, and for each query's id, the grades of documents."""
+
+    queries: dict[str, Text]
+    judgements: dict[str, dict[str, Annotated[int, Field(ge=-100, le=100)]]]
+    rankers: list[Ranker] | None = Field(None, min_length=1, max_length=len(RANKERS))
+    expand: Expansion | None = None
+
+
+@router.get("/search", response_model=SearchResult)
+async def search(visit: Reader, asked: Annotated[Search, Query()]) -> Response:
+    """The passages that best answer a query: the object that `search --json` prints."""
+    work = partial(
+        visit.library.search, asked.q, id=asked.id, explain=asked.explain, **asked.choices()
+    )
+    return json_response(await visit.searching(work))
+
+
+@router.post("/rank", responses=AS_JOB)
+async def rank(visit: Reader, batch: Batch) -> list[list[tuple[str, float]]]:
+    """For each query, the ids and scores of its best documents."""
+    return await visit.job("Ranking", lambda it: it.rank(batch.queries, **batch.choices()))
+
+
+@router.get("/similar")
+def similar(visit: Reader, document: Id, n: Count = 10, ranker: Ranker = "hybrid") -> list[Similar]:
+    """The documents most like one."""
+    return visit.library.similar(known_id(visit.library, document), n, ranker=ranker)
+
+
+@router.post("/evaluate", responses=AS_JOB)
+async def evaluate(visit: Editor, trial: Trial) -> Comparison:
+    """Score rankers on your own queries and judgements."""
+    return await visit.job("Evaluating", lambda it: it.evaluate(**trial.model_dump()))
+
+
+def _numbers(pairs: list[str]) -> dict[str, float]:
+    try:
+        return {name: float(value) for name, _, value in (pair.partition("=") for pair in pairs)}
+    except ValueError:
+        raise InputError("write each weight and parameter as NAME=NUMBER.") from None

@@ -1,0 +1,141 @@
+"""Listening: the socket, TLS, and the owner's sign-in link."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+import threading
+import webbrowser
+from collections.abc import Iterator
+from html import escape
+from typing import Self
+
+import uvicorn
+
+from conspect.errors import ConspectError, InputError
+from conspect.library import Library
+from conspect.server.access import Doorkeeper, Settings
+from conspect.server.app import create_app
+
+__all__ = ["Server", "Settings"]
+
+_EVERY_ADDRESS = ("0.0.0.0", "::", "")
+_BACKLOG = 2048
+_LAUNCHER = "sign-in.html"
+
+
+class Server:
+    """A library's web app and API. It holds its port from the moment that it is made."""
+
+    def __init__(self, library: Library, settings: Settings | None = None) -> None:
+        self.library, self.settings = library, settings or Settings()
+        if not (self.settings.private or (library.exists and library.tokens())):
+            raise InputError(
+                "other machines could reach this server, so the library needs a token. "
+                "Make one with `conspect token create NAME`."
+            )
+        if not library.exists:
+            library.create(fast=self.settings.fast)
+        library.snapshot()
+        self._doorkeeper = Doorkeeper(library, self.settings)
+        self._server = uvicorn.Server(self._configured())
+        self._socket = _listen(self.settings)
+
+    @property
+    def url(self) -> str:
+        """Where it listens."""
+        host = self.settings.host
+        if self.settings.hostnames and not self.settings.on_loopback:
+            host = self.settings.hostnames[0]
+        elif host in _EVERY_ADDRESS:
+            host = socket.gethostname()
+        scheme = "https" if self.settings.certificate else "http"
+        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+
+    @property
+    def owner_token(self) -> str:
+        """An editor's token that is stored nowhere, and ends with this server."""
+        return self._doorkeeper.owner_secret
+
+    @property
+    def sign_in_link(self) -> str:
+        """The link that signs a browser in as the owner."""
+        return f"{self.url}/sign-in?token={self.owner_token}"
+
+    def open_browser(self) -> None:
+        """Open the link by way of a private file, since other users can read a command line."""
+        launcher = self.library.path / _LAUNCHER
+        launcher.touch(mode=0o600)
+        link = escape(self.sign_in_link)
+        launcher.write_text(f'<meta http-equiv="refresh" content="0;url={link}">', "utf-8")
+        with contextlib.suppress(webbrowser.Error):
+            if not isinstance(browser := webbrowser.get(), webbrowser.GenericBrowser) or isinstance(
+                browser, webbrowser.BackgroundBrowser
+            ):  # a text browser would take over the terminal
+                threading.Thread(target=browser.open, args=[launcher.as_uri()], daemon=True).start()
+
+    def run(self) -> None:
+        """Answer requests until interrupted."""
+        warming = threading.Thread(target=self._warm_up, daemon=True)
+        warming.start()
+        try:
+            with contextlib.suppress(KeyboardInterrupt):
+                self._server.run([self._socket])
+        finally:
+            (self.library.path / _LAUNCHER).unlink(missing_ok=True)
+            self._doorkeeper.tokens.close()
+        warming.join(5)
+
+    @contextlib.contextmanager
+    def in_background(self) -> Iterator[Self]:
+        """Answer requests in a thread, until the block ends."""
+        thread = threading.Thread(target=self.run, daemon=True)
+        thread.start()
+        try:
+            yield self
+        finally:
+            self._server.should_exit = True
+            thread.join()
+
+    def _configured(self) -> uvicorn.Config:
+        settings = self.settings
+        if settings.key and not settings.certificate:
+            raise InputError("a --key needs its --certificate. Give both.")
+        config = uvicorn.Config(
+            create_app(self.library, self._doorkeeper),
+            log_level="warning",
+            access_log=False,  # it would hold learners' questions, and sign-in links
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=3,
+            ssl_certfile=settings.certificate,
+            ssl_keyfile=settings.key,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            raise InputError(
+                f"cannot use {settings.certificate} and its key ({error.strerror}). Give PEM files."
+            ) from error
+        return config
+
+    def _warm_up(self) -> None:
+        """Load the kernels and models before the first question. That reports any error itself."""
+        with contextlib.suppress(ConspectError):
+            self.library.search("what is this about")
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        made = socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise InputError(
+            f"cannot listen on {settings.host}:{settings.port} ({cause}). "
+            "Name another --host or --port."
+        ) from error
+    made.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return made
