@@ -29,11 +29,13 @@ class Holding(LibraryBase):
         model: str | None = None,
         text_column: str | None = None,
         id_column: str | None = None,
+        frames: bool | None = None,
     ) -> IndexReport:
         """Read what is new or changed in files and folders, and drop what is gone from them.
 
         `fast` makes a library that needs no downloaded model, and `model` names another embedding
-        model than the default. Both are fixed when the library gets its first document.
+        model than the default. Both are fixed when the library gets its first document. `frames`
+        analyses every sentence now rather than on first need, as is the default on a cluster.
         """
         from conspect.indexing import writer
         from conspect.indexing.sources import listed
@@ -43,7 +45,12 @@ class Holding(LibraryBase):
             report = writer.index(
                 self.path, listings, Columns(text_column, id_column), self.workers
             )
-        self.snapshot()
+        snapshot = self.snapshot()
+        if self.workers.scheduler if frames is None else frames:
+            from conspect.indexing.frames import FRAMES
+            from conspect.indexing.stages import complete
+
+            complete(snapshot, FRAMES, self.workers)
         return report
 
     def watch(

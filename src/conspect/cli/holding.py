@@ -45,6 +45,10 @@ def index(
     text_column: TextColumnOption = None,
     id_column: IdColumnOption = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep following the sources.")] = False,
+    frames: Annotated[
+        bool | None,
+        typer.Option(help="Analyse sentences now, not on first need. On with --scheduler."),
+    ] = None,
     jobs: JobsOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
@@ -56,7 +60,12 @@ def index(
     show = partial(emit, json=json, render=print_report)
     with open_library(library, jobs, scheduler) as opened:
         report = opened.index(
-            sources, fast=fast, model=model, text_column=text_column, id_column=id_column
+            sources,
+            fast=fast,
+            model=model,
+            text_column=text_column,
+            id_column=id_column,
+            frames=frames,
         )
         show([report])
         if watch:

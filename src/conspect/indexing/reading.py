@@ -42,7 +42,9 @@ def read_files(
     whole = (file for file in files if not is_streamed(file.name))
     batches = batched(whole, lambda file: FILE_BYTES + file.size, BATCH_BYTES)
     jobs = ([_job(file, workers) for file in batch] for batch in batches)
-    results = workers.map_guarded(partial(_read_batch, columns, finish), jobs, _crashed)
+    results = workers.map_guarded(
+        partial(_read_batch, columns, finish, READ_SECONDS), jobs, _crashed
+    )
     for file in files:
         if is_streamed(file.name):
             yield file, _read(_Job(file.name, file.path), columns, finish)
@@ -58,13 +60,13 @@ def _job(file: Found, workers: Workers) -> _Job:
 
 
 def _read_batch(
-    columns: Columns, finish: Callable[[Document], Result], jobs: Sequence[_Job]
+    columns: Columns, finish: Callable[[Document], Result], seconds: float, jobs: Sequence[_Job]
 ) -> list[list[Result | Skipped]]:
     results = []
     with Path(os.devnull).open("w") as silence:
         for job in jobs:
             # This watchdog needs no interpreter, so it also ends a hang inside a C library.
-            faulthandler.dump_traceback_later(READ_SECONDS, exit=True, file=silence)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=silence)
             try:
                 results.append(list(_read(job, columns, finish)))
             finally:

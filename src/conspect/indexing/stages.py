@@ -56,6 +56,19 @@ def stage_results(
                 yield next(computed)
 
 
+def complete(snapshot: Snapshot, stage: Stage, workers: Workers) -> None:
+    """Compute and keep the result of every document that has none."""
+    with closing(Catalogue(snapshot.catalogue.folder).sql) as sql:
+        rows = sql.run(
+            "SELECT id FROM documents JOIN analyses ON document = key"
+            " WHERE stage = ? AND version = ?",
+            *(stage.name, stage.stamp),
+        )
+    done = {id for (id,) in rows}
+    for _ in _compute(snapshot, stage, workers, [id for id in snapshot.ids if id not in done]):
+        pass
+
+
 def _compute(
     snapshot: Snapshot, stage: Stage, workers: Workers, ids: list[str]
 ) -> Iterator[tuple[Document, bytes]]:

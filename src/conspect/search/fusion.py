@@ -1,56 +1,153 @@
-"""Rankers that join several kinds of evidence: `hybrid`, and the first stage of `auto`."""
+"""Rankers that join several kinds of evidence: `hybrid`, and the first stage of `auto`.
+
+Each kind puts a pool of candidates forward, and is scaled so that its best candidate scores 1.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from conspect.search import dense
 from conspect.search.bm25 import Bm25
-from conspect.search.dense import (
-    MEANING,
-    cosines,
-    mean_cosine,
-    nearest,
-    pool_size,
-    strongest,
-    vector_of,
-)
+from conspect.search.expansion import centroid, unit_vectors
+from conspect.search.query import Query
 from conspect.search.request import Parts, Request, Scored, Scores
 from conspect.store.segment import Rows
 
-K1, B = 0.9, 0.6
-CONTEXT_WEIGHT = 2.0
+K1, B = 1.1, 0.55  # passages are much alike in length, so it is discounted less than is usual
+CONTEXT_WEIGHT = 2.0  # a word of the title or headings, against one of the text
+REPEAT_POWER = 0.7  # a long query's repeats say less than their number
+MEANING_SHARE = 0.5  # embeddings, against words
+DOCUMENT_SHARE = 0.35  # of the words' score: the whole document's subject, against the passage's
+FEEDBACK_SHARE = 0.45  # more finds more of many answers, and loses more of single ones
 FEEDBACK_PASSAGES = 10
 FEEDBACK_TERMS = 100
-TEMPERATURE = 0.15
+TEMPERATURE = 0.15  # how far behind the best a passage may score and still give feedback
+NEIGHBOUR_SHARE = 0.3  # passages alike tend to be relevant alike; more blurs a single answer
+NEIGHBOURS = 5
+NEIGHBOURHOOD = 100  # the best passages, among which neighbours are sought
+SELF_LIKENESS = 0.01  # a passage with no neighbour much nearer than this keeps its own score
+LEAST_SPREAD = 0.1  # of cosines: a tiny library's best must not seem certain
+
+DOCUMENT, FEEDBACK, SIMILAR = "(document)", "(feedback terms)", "(similar passages)"
+
+
+class _Evidence(NamedTuple):
+    """One kind of evidence: its share, its candidates, its score for any rows, and its name.
+
+    Evidence from the query's own terms has a function that splits the score instead of a name.
+    """
+
+    share: float
+    pool: Rows
+    score: Callable[[Rows], Scores]
+    name: str | Callable[[Rows], Parts]
+    least: float = 1e-9
 
 
 def hybrid(request: Request) -> Scored:
     """BM25 and the cosine of embeddings in equal parts. Without embeddings, BM25 alone."""
-    snapshot, query = request.snapshot, request.query
-    scorer = replace(Bm25.of(request), k1=K1, b=B)
-    every = scorer.passages(query)
-    rows = strongest(every, request.allowed, pool_size(request))
-    others: Parts = {}
-    if snapshot.model:
-        vector = vector_of(request)
-        rows = np.union1d(rows, nearest(request, vector))
-        others[MEANING] = scaled(cosines(snapshot, vector, rows), mean_cosine(request, vector)) / 2
-    scale = (0.5 if others else 1.0) / (every[rows].max(initial=0) or 1)
-
-    def parts(some: Rows) -> Parts:
-        terms = {term: scale * part for term, part in scorer.parts(query, some).items()}
-        return terms | {name: part[rows.searchsorted(some)] for name, part in others.items()}
-
-    return Scored(rows, sum(others.values(), scale * every[rows]), parts)
+    return _joined([_words(request, request.query, 1 - MEANING_SHARE), *_meaning(request)])
 
 
 def auto(request: Request) -> Scored:
-    """The best measured first stage."""
-    return hybrid(request)
+    """Words, their document's and meaning; then pseudo feedback; then agreement of neighbours."""
+    query, words = _topical(request), 1 - MEANING_SHARE
+    evidence = [
+        _words(request, query, words * (1 - DOCUMENT_SHARE)),
+        _documents(request, query, words * DOCUMENT_SHARE),
+        *_meaning(request),
+    ]
+    top = _joined(evidence).top(request.snapshot, FEEDBACK_PASSAGES)
+    if len(top.rows) < 2:
+        return top
+    cells = unit_vectors(request.snapshot, request.statistics, top.rows, CONTEXT_WEIGHT)
+    trust = np.exp((top.scores / max(top.scores[0], 1e-9) - 1) / TEMPERATURE)
+    feedback = Query("", *centroid(cells, trust, FEEDBACK_TERMS))
+    share = sum(kind.share for kind in evidence) * FEEDBACK_SHARE / (1 - FEEDBACK_SHARE)
+    evidence.append(_words(request, feedback, share)._replace(name=FEEDBACK))
+    return _smoothed(request, _joined(evidence))
 
 
-def scaled(scores: Scores, mean: float) -> Scores:
-    """Scores on a scale where the collection's mean is 0 and the best is 1."""
-    return (scores - mean) / max(float(scores.max(initial=mean)) - mean, 0.1)
+def _topical(request: Request) -> Query:
+    """Weigh each term by how often it recurs where it occurs, as a subject's words do."""
+    query = request.query
+    holders, occurrences = request.statistics.frequencies(query.terms)
+    return replace(query, weights=query.weights**REPEAT_POWER * (occurrences + 1) / (holders + 0.5))
+
+
+def _scorer(request: Request) -> Bm25:
+    return Bm25(request.snapshot, request.statistics, K1, B, CONTEXT_WEIGHT)
+
+
+def _words(request: Request, query: Query, share: float) -> _Evidence:
+    scorer = _scorer(request)
+    every = scorer.passages(query)
+    pool = dense.strongest(every, request.allowed, dense.pool_size(request))
+    return _Evidence(share, pool, lambda rows: every[rows], lambda rows: scorer.parts(query, rows))
+
+
+def _documents(request: Request, query: Query, share: float) -> _Evidence:
+    every, owners = _scorer(request).documents(query), request.snapshot.owners
+    return _Evidence(share, np.empty(0, np.int64), lambda rows: every[owners[rows]], DOCUMENT)
+
+
+def _meaning(request: Request) -> list[_Evidence]:
+    if request.snapshot.model is None:
+        return []
+    vector = dense.vector_of(request)
+    mean = dense.mean_cosine(request, vector)
+
+    def above_mean(rows: Rows) -> Scores:
+        return dense.cosines(request.snapshot, vector, rows) - mean
+
+    pool = dense.nearest(request, vector)
+    return [_Evidence(MEANING_SHARE, pool, above_mean, dense.MEANING, LEAST_SPREAD)]
+
+
+def _joined(evidence: Sequence[_Evidence]) -> Scored:
+    rows = np.unique(np.concatenate([kind.pool for kind in evidence]))
+    values = [kind.score(rows) for kind in evidence]
+    total = sum(kind.share for kind in evidence)
+    scales = [
+        kind.share / total / float(value.max(initial=kind.least))
+        for kind, value in zip(evidence, values, strict=True)
+    ]
+
+    def explain(some: Rows) -> Parts:
+        parts: Parts = {}
+        for kind, scale in zip(evidence, scales, strict=True):
+            own: Parts = (
+                {kind.name: kind.score(some)} if isinstance(kind.name, str) else kind.name(some)
+            )
+            parts |= {name: scale * part for name, part in own.items()}
+        return parts
+
+    return Scored(rows, np.array(scales) @ np.array(values), explain)
+
+
+def _smoothed(request: Request, scored: Scored) -> Scored:
+    """Mix each of the best passages' scores with those of its like in other documents."""
+    snapshot = request.snapshot
+    top = scored.top(snapshot, NEIGHBOURHOOD)
+    cells = unit_vectors(snapshot, request.statistics, top.rows, CONTEXT_WEIGHT)
+    shared = np.bincount(cells.columns, minlength=len(cells.terms)) > 1
+    kept = shared[cells.columns]
+    vectors = np.zeros((len(top.rows), shared.sum()), np.float32)
+    vectors[cells.owners[kept], np.cumsum(shared)[cells.columns[kept]] - 1] = cells.counts[kept]
+    owners = snapshot.owners[top.rows]
+    likeness = (vectors @ vectors.T) ** 2 * (owners[:, None] != owners)
+    likeness *= likeness >= np.sort(likeness, axis=1)[:, -NEIGHBOURS:][:, :1]
+    np.fill_diagonal(likeness, SELF_LIKENESS)
+    shift = np.zeros(len(scored.rows))
+    around = likeness @ top.scores / likeness.sum(axis=1)
+    shift[scored.rows.searchsorted(top.rows)] = NEIGHBOUR_SHARE * (around - top.scores)
+    return Scored(
+        scored.rows,
+        scored.scores + shift,
+        lambda some: scored.parts(some) | {SIMILAR: shift[scored.rows.searchsorted(some)]},
+    )

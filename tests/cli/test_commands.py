@@ -1,0 +1,86 @@
+"""The conventions that every command keeps."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def notes(tmp_path, monkeypatch):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "my otters.md").write_text("# Otters\n\nOtters swim.\x1b]0;x\x07\x9b2J")
+    (tmp_path / "notes" / "herons.md").write_text("# =1+1\n\nHerons stand in [bold]rivers[/bold].")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "notes"
+
+
+def test_help_imports_no_numeric_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "conspect", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "numba", "scipy", "sklearn", "onnxruntime", "matplotlib"}
+
+
+def test_one_command_goes_from_a_folder_to_an_answer(run, notes, monkeypatch):
+    (result,) = run("search", "herons", "--in", notes, "--fast", "--json").lines
+    assert {"id", "query", "corrected", "kind", "covered", "suggestions"} <= result.keys()
+    assert result["hits"][0]["document"] == "notes/herons.md"
+    monkeypatch.chdir(notes)
+    assert run("status", "--json").lines[0]["library"] == str(notes.parent / ".conspect")
+
+
+def test_the_environment_names_the_library(run, notes, monkeypatch):
+    monkeypatch.setenv("CONSPECT_LIBRARY", str(notes.parent / "named"))
+    (report,) = run("index", notes, "--fast", "--json").lines
+    assert report == {"added": 2, "updated": 0, "removed": 0, "unchanged": 0, "skipped": []}
+    assert (notes.parent / "named" / "library.sqlite").exists()
+
+
+def test_text_stays_text(run, notes):
+    run("index", notes, "--fast")
+    for command in (["search", "otters rivers"], ["show", "my otters.md"], ["export"]):
+        assert not {"\x1b", "\x07", "\x9b"} & set(run(*command).out)
+    assert "[bold]rivers[/bold]" in run("search", "herons").out
+    assert next(csv.DictReader(io.StringIO(run("export", "--csv").out)))["title"] == "'=1+1"
+
+
+def test_no_hits_is_valid_json(run, notes):
+    (result,) = run("search", "zebra", "--in", notes, "--fast", "--ranker", "bm25", "--json").lines
+    assert result["hits"] == []
+
+
+def test_a_run_has_six_columns(run, notes, write_records):
+    queries = write_records([{"_id": "q1", "text": "otters"}])
+    ran = run("search", "--queries", queries, "--in", notes, "--fast", "--trec", "--ranker", "bm25")
+    assert ran.out.split()[:4] == ["q1", "Q0", "notes/my%20otters.md", "1"]
+    assert len(ran.out.split()) == 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["search", "otters"], 1, "no library"),
+        (["search", ""], 1, "empty"),
+        (["index", "missing", "--fast"], 1, "does not exist"),
+        (["search", "x", "--ranker", "best"], 2, "bm25"),
+        (["search"], 2, "QUERY"),
+    ],
+)
+def test_mistakes_get_a_cause_and_make_nothing(run, notes, arguments, code, cause):
+    assert cause in run(*arguments, code=code).err
+    assert not (notes.parent / ".conspect").exists()
+
+
+def test_index_exits_1_only_when_nothing_is_read(run, notes):
+    (notes / "broken.pdf").write_bytes(b"%PDF-1.4 nothing more")
+    assert "broken.pdf" in run("index", notes / "broken.pdf", "--fast", code=1).err
+    (report,) = run("index", notes, "--fast", "--json").lines
+    assert [skip["cause"] for skip in report["skipped"]] == ["damaged"]

@@ -1,0 +1,69 @@
+"""The scanner and the counts that rest on it."""
+
+import re
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conspect.language.scanner import hash_words, scan
+from conspect.language.stopwords import STOP_WORDS
+from conspect.language.terms import count_terms, stem, words_of
+from conspect.store import inversion
+from conspect.store.arrays import read_arrays, write_arrays
+from conspect.store.entries import Entries
+
+
+@given(st.text("abAB1 -_.+#,\n", max_size=60))
+def test_words_are_runs_of_letters_and_digits(text):
+    assert words_of(text) == re.findall("[a-z0-9]+", text.lower())
+
+
+@given(st.lists(st.text()))
+def test_any_text_scans_and_hashes_consistently(texts):
+    found = scan(texts)
+    assert len(found.bounds) == len(texts) + 1
+    assert found.hashes.tolist() == hash_words(found.words).tolist()
+
+
+def test_compounds_follow_their_parts():
+    assert " ".join(words_of("C++ max_len, it’s ﬁne.", compounds=True)) == (
+        "c c++ max len max_len it's fine"
+    )
+
+
+def test_a_vocabulary_outgrows_the_first_table():
+    words = [f"{number:x}" for number in range(5000)]
+    assert words_of(" ".join(words)) == words
+
+
+@given(st.lists(st.lists(st.sampled_from(["cat", "cats", "the", "Dog", "willing"]))))
+def test_counts_agree_with_a_counter(texts):
+    counts, terms, _ = count_terms(" ".join(words) for words in texts)
+    for words, row in zip(texts, counts.toarray(), strict=True):
+        expected = Counter(stem([w.lower() for w in words if w not in STOP_WORDS]))
+        assert {term: count for term, count in zip(terms, row, strict=True) if count} == expected
+
+
+def test_chunks_do_not_change_the_index(library_of, monkeypatch):
+    texts = {f"d{number}": f"otter{number % 7} rivers river {number}" for number in range(40)}
+    whole = library_of(texts).rank(["otter3 river 12"], 40)
+    monkeypatch.setattr(inversion, "CHUNK_PASSAGES", 8)
+    assert library_of(texts).rank(["otter3 river 12"], 40) == whole
+
+
+def test_arrays_come_back_as_written(tmp_path):
+    arrays = {"grid": np.arange(12).reshape(3, 4).T, "none": np.empty((0, 2)), "one": np.array(2.5)}
+    write_arrays(tmp_path / "file", [(name, [array]) for name, array in arrays.items()])
+    np.testing.assert_equal(read_arrays(tmp_path / "file"), arrays)
+
+
+def test_entries_are_private_and_never_reuse_a_key(tmp_path):
+    entries = Entries(tmp_path)
+    first = entries.add("marks", {"good": True})
+    assert entries.delete("marks", first)
+    second = entries.add("marks", [1])
+    assert first != second
+    assert Entries(tmp_path).items("marks") == [(second, [1])]
+    assert {path.stat().st_mode & 0o077 for path in tmp_path.iterdir()} == {0}
