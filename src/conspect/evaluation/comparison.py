@@ -11,7 +11,7 @@ from conspect.evaluation.significance import holm, paired_p
 from conspect.records import Source
 from conspect.search.options import Expansion, Options
 
-USUAL_RANKERS = ("bm25", "tfidf", "dirichlet", "poisson", "auto")
+USUAL_RANKERS = ("bm25", "tfidf", "dirichlet", "auto")
 EMBEDDING_RANKERS = ("dense", "hybrid")
 _EXPANDING_RANKERS = ("auto", "rm3")  # they use pseudo feedback already
 

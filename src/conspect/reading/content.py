@@ -38,11 +38,11 @@ def table_text(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(filter(None, lines))
 
 
-def opening_title(text: str, headings: Sequence[Heading]) -> str:
-    """The first heading, if little comes before it."""
-    if headings and len(text[: headings[0].start].split()) <= 30:
-        return headings[0].title
-    return ""
+def opening_title(headings: Sequence[Heading]) -> str:
+    """The first heading, if no more than a notice comes before it."""
+    if not headings or headings[0].start > MAX_TITLE * (2 if headings[0].level == 1 else 0.5):
+        return ""
+    return headings[0].title
 
 
 class Draft:
@@ -82,5 +82,5 @@ class Draft:
         """The finished text. Without a title, an opening heading serves as one."""
         text = "".join(self._parts)
         pages = self._pages + [len(text)] * (self._pages_begun - len(self._pages))
-        title = one_line(title) or opening_title(text, self._headings)
+        title = one_line(title) or opening_title(self._headings)
         return Content(text, title, tuple(self._headings), tuple(pages))

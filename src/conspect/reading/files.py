@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
 from conspect.reading.archives import Allowance, list_members, member_stream, open_archive
-from conspect.reading.content import Content
 from conspect.reading.jsonl import JSON_LINES, as_object, parse_json, scan_objects
 from conspect.reading.limits import (
     MAX_FILE_BYTES,
@@ -19,7 +18,7 @@ from conspect.reading.limits import (
     read_within,
     too_large,
 )
-from conspect.reading.papers import find_abstract
+from conspect.reading.papers import as_paper
 from conspect.reading.rows import header_names, record_documents, table_documents
 from conspect.reading.smart import is_smart, smart_records
 from conspect.reading.tables import TABLES, parse_sheets
@@ -141,13 +140,12 @@ def _read_json(name: str, data: bytes, columns: Columns) -> _Items:
 
 def _document(name: str, data: bytes, form: _Format) -> Document:
     read = getattr(import_module(f"conspect.reading.{form.module}"), form.function)
-    content: Content = read(data)
+    content = as_paper(read(data))
     if not content.text or content.text.isspace():
         raise _empty()
     if len(content.text) > MAX_TEXT_BYTES:
         raise too_large(f"{MAX_TEXT_BYTES // MEGABYTE} MB of text")
-    abstract = content.abstract or find_abstract(content)
-    metadata = {"abstract": abstract} if abstract else {}
+    metadata = {"abstract": content.abstract} if content.abstract else {}
     return Document(name, content.text, content.title, metadata, content.headings, content.pages)
 
 

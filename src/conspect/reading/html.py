@@ -1,6 +1,7 @@
 """Web pages, less their scripts and navigation."""
 
 import re
+from collections.abc import Set
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -10,7 +11,7 @@ from conspect.reading.text import decode
 _UNSEEN = (
     "script, style, template, svg, iframe, select, button, nav, [hidden], [role=navigation], "
     "[role=search], [role=contentinfo], body > footer, annotation, "
-    ".headerlink, .mw-editsection, sup.reference"
+    "li:has(> a[hreflang][lang]), .noprint, .headerlink, .mw-editsection, sup.reference"
 )
 _INLINE_TAGS = """
     a abbr b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr q ruby s
@@ -36,7 +37,7 @@ def read_html(data: bytes) -> Content:
         node.decompose()
     mains = page.css("main, [role=main]")
     root = mains[0] if len(mains) == 1 and mains[0].text(strip=True) else page.body
-    content = (_Walker().walk(root) if root else Draft()).content(title)
+    content = (_Walker(_layout(root)).walk(root) if root else Draft()).content(title)
     if tab and not (title or (content.title and content.headings[0].level == 1)):
         content = content._replace(title=one_line(tab.text()) or content.title)
     return content._replace(abstract=abstract)
@@ -47,10 +48,22 @@ def _meta(page: LexborHTMLParser, name: str) -> str:
     return one_line(node.attributes.get("content") or "") if node else ""
 
 
+def _layout(root: LexborNode) -> set[int]:
+    """The nodes that hold a table, code or a heading. A table among them only arranges the page."""
+    holders: set[int] = set()
+    for node in root.css("table, pre, h1, h2, h3, h4"):
+        parent = node.parent
+        while parent and parent.mem_id not in holders:
+            holders.add(parent.mem_id)
+            parent = parent.parent
+    return holders
+
+
 class _Walker:
     """Gathers inline text into blocks. It keeps its own stack, as pages nest without limit."""
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Set[int] = frozenset()) -> None:
+        self._layout = layout
         self._draft = Draft()
         self._inline: list[str] = []
         self._marker = ""
@@ -88,7 +101,7 @@ class _Walker:
             self._end_block()
             code = _text_with_breaks(node)
             self._draft.add(code.strip() and fenced(code))
-        elif tag == "table" and len(node.css("table, pre, h1, h2, h3, h4")) == 1:  # not a layout
+        elif tag == "table" and node.mem_id not in self._layout:
             self._end_block()
             rows = ([_cell_text(cell) for cell in row.iter()] for row in node.css("tr"))
             self._draft.add(" ".join(caption.text() for caption in node.css("caption")).strip())

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from conspect.errors import InputError
 from conspect.reading.content import one_line
@@ -14,6 +13,9 @@ from conspect.reading.tables import (
     HEADER_ROWS,
     TABLES,
     WORKBOOKS,
+    Row,
+    Sheet,
+    Table,
     column_key,
     read_sheets,
     read_table,
@@ -87,7 +89,8 @@ def _queries(path: Source) -> Iterable[_Query]:
     suffix = suffix_of(path)
     text = "" if suffix in WORKBOOKS or suffix in JSON_LINES else read_text(path)
     if suffix in JSON_LINES or text.lstrip().startswith('{"'):
-        return ((line, *cells) for line, cells in _fields(path, (_QUERY_IDS, _QUERY_TEXTS)))
+        records = _json_fields(path, (_QUERY_IDS, _QUERY_TEXTS))
+        return ((line, cells[0], cells[1]) for line, cells in records)
     if is_smart(text):
         return (
             (line, record["id"], one_line(f"{record.get('title', '')} {record['text']}"))
@@ -111,7 +114,7 @@ def _trec_topics(text: str) -> Iterator[_Query]:
 def _table_queries(path: Source) -> Iterator[_Query]:
     names = _QUERY_IDS + _QUERY_TEXTS
     rows = read_sheets(path, names)[0].rows
-    headless = not _has_names((cells for _, cells in rows), names)
+    headless = not _has_names(rows[:1], names)
     if headless and all(len(cells) == 2 and " " not in cells[0] for _, cells in rows):
         return ((line, cells[0], cells[1]) for line, cells in rows)
     table = read_table(path, names)
@@ -124,18 +127,23 @@ def _judgements(path: Source) -> Iterable[_Judgement]:
     suffix = suffix_of(path)
     text = "" if suffix in WORKBOOKS or suffix in JSON_LINES else read_text(path)
     if suffix in JSON_LINES or text.lstrip().startswith("{"):
-        return _graded(list(_fields(path, (_JUDGED_QUERIES, _JUDGED_DOCUMENTS, _GRADES))))
+        return _graded(list(_json_fields(path, (_JUDGED_QUERIES, _JUDGED_DOCUMENTS, _GRADES))))
     names = _JUDGED_QUERIES + _JUDGED_DOCUMENTS + _GRADES
-    rows = [(line, each.split("\t" if "\t" in each else None)) for line, each in _lines(text)]
-    if suffix in WORKBOOKS or any(len(cells) == 1 for _, cells in rows[:1]) or suffix == ".csv":
-        rows = read_sheets(path, names)[0].rows
-    if _has_names((cells for _, cells in rows), _JUDGED_DOCUMENTS):
-        return _table_judgements(path, names)
+    rows = [(line, _fields_of(each)) for line, each in _lines(text)]
+    if suffix in (*WORKBOOKS, ".csv") or any(len(cells) == 1 for _, cells in rows[-1:]):
+        rows = max(read_sheets(path, names), key=lambda each: _has_names(each.rows, names)).rows
+    if _has_names(rows, _JUDGED_DOCUMENTS):
+        return _table_judgements(Sheet("", rows).table(names, str(path)))
     return _bare_judgements(path, rows)
 
 
-def _table_judgements(path: Source, names: Sequence[str]) -> Iterable[_Judgement]:
-    table = read_table(path, names)
+def _fields_of(line: str) -> list[str]:
+    """Tabs part the fields if there are any, but CISI mixes tabs and spaces between numbers."""
+    tabbed = "\t" in line and re.search(r"[^\d\s.]", line)
+    return [cell.strip() for cell in line.rstrip().split("\t" if tabbed else None)]
+
+
+def _table_judgements(table: Table) -> Iterable[_Judgement]:
     query, document = table.require(*_JUDGED_QUERIES), table.require(*_JUDGED_DOCUMENTS)
     # With any third column, a grade under an unknown name must not be read as "all relevant".
     grade = table.require(*_GRADES) if len(table.columns) > 2 else None
@@ -145,9 +153,9 @@ def _table_judgements(path: Source, names: Sequence[str]) -> Iterable[_Judgement
     )
 
 
-def _bare_judgements(path: Source, rows: Sequence[tuple[int, list[str]]]) -> Iterable[_Judgement]:
+def _bare_judgements(path: Source, rows: Sequence[Row]) -> Iterable[_Judgement]:
     """Rows without a header, whose meaning is told by how many cells they have."""
-    rows = [(line, [cell.strip() for cell in cells if cell.strip()]) for line, cells in rows]
+    rows = [(line, list(filter(None, cells))) for line, cells in rows]
     rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
     for line, cells in rows:
         if not 2 <= len(cells) <= 4 or len(cells) != len(rows[0][1]):
@@ -175,7 +183,7 @@ def _graded(rows: list[_Judgement]) -> Iterable[_Judgement]:
     return ((line, (*cells[:2], "1")) for line, cells in rows)
 
 
-def _fields(path: Source, names: Sequence[Sequence[str]]) -> Iterator[_Judgement]:
+def _json_fields(path: Source, names: Sequence[Sequence[str]]) -> Iterator[_Judgement]:
     for line, record in read_objects(path):
         try:
             yield line, [take_field(record, choices) for choices in names]
@@ -183,9 +191,9 @@ def _fields(path: Source, names: Sequence[Sequence[str]]) -> Iterator[_Judgement
             raise InputError(f"{path}, line {line}, {error.reason}") from None
 
 
-def _has_names(rows: Iterable[Sequence[str]], names: Sequence[str]) -> bool:
+def _has_names(rows: Sequence[Row], names: Sequence[str]) -> bool:
     keys = set(map(column_key, names))
-    return any(column_key(cell) in keys for cells in islice(rows, HEADER_ROWS) for cell in cells)
+    return any(column_key(cell) in keys for _, cells in rows[:HEADER_ROWS] for cell in cells)
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 from conspect.reading.content import Content, Draft, fenced, one_line
 from conspect.reading.text import decode
@@ -51,9 +52,10 @@ _OPTIONS = re.compile(r"(?:\[[^\[\]]{0,300}\]|<[\d+,-]{1,12}>)*")
 _BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
 _ARGUMENT = re.compile(r"[ \t]*\n?[ \t]*(?:\{|(\\[a-zA-Z]+))")
 _LETTER = re.compile(r" ?\{\\?(\w)\}| ?\\?(\w)")
-_MACRO = re.compile(r"^\\(?:re)?newcommand\*?\{?\\([a-zA-Z]+)\}?(?=\{)", re.MULTILINE)
+_MACRO = re.compile(r"\\(?:re)?newcommand\*?\{?\\([a-zA-Z]+)\}?(?=\{)")
 _DEFINITION = re.compile(r"\\[a-zA-Z@]+[#\d]*")
-_LONGEST_ARGUMENT = 5000
+_LONGEST_ARGUMENT = 5000  # characters; an unclosed brace swallows no more
+_MOST_MACROS = 300
 
 
 def read_latex(data: bytes) -> Content:
@@ -61,7 +63,7 @@ def read_latex(data: bytes) -> Content:
     source = decode(data)
     preamble, begin, body = source.partition("\\begin{document}")
     macros = {}
-    for definition in _MACRO.finditer(source):
+    for definition in islice(_MACRO.finditer(source), _MOST_MACROS):
         value = _Scanner(source, {}, definition.end()).argument()
         macros[definition[1]] = _shown(value, {})[:100]
     front = _Scanner(preamble if begin else "", macros)

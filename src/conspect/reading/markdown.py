@@ -44,14 +44,16 @@ _RULES = [
         (")=", r"\n\([\w .:-]++\)=[ \t]*(?=\n|\Z)", ""),
         ("}`", r"\{[a-z:-]{2,20}\}`([^`<\n]{0,300}?) ?(?:<[^`<>\n]*+>)?`", r"\1"),
         ("![", rf"!\[([^\[\]]{{0,2000}}+)\](?:\(data:[^()\s]*+\)|{_TARGET})", r"\1"),
-        ("](", rf"({_CODE_SPAN})|\[([^\[\]]{{0,500}}+)\]{_TARGET}", r"\1\2"),
+        ("](", rf"({_CODE_SPAN})|\[(?<![\w\]]\[)([^\[\]]{{0,500}}+)\]{_TARGET}", r"\1\2"),
         ("]: ", r"\n\[[^\[\]\n^]++\]: +(?:https?:|[./#])\S*+.*", ""),
         ("<br", rf"({_CODE_SPAN})|<br ?/?>", r"\1 "),
         ("<", rf"({_CODE_SPAN})|{_TAG}", r"\1"),
         ("\n\n\n", r"\n\n\n+", "\n\n"),
     ]
 ]
+# Only entities that end in a semicolon: `&copy` in a C program is an address.
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,6}|#x[\da-fA-F]{1,5});")
+_PROSE_ENTITY = re.compile(rf"({_CODE_SPAN}|\n(?: {{4}}|\t).*)|{_ENTITY.pattern}")
 
 
 def read_markdown(data: bytes) -> Content:
@@ -76,7 +78,7 @@ def parse_markdown(source: str) -> Content:
         parts.append(part)
         length += len(part)
     text = "".join(parts).rstrip() + "\n"
-    title = fields.get("title") or opening_title(text, headings)
+    title = fields.get("title") or opening_title(headings)
     return Content(text, title, tuple(headings), abstract=fields.get("abstract", ""))
 
 
@@ -116,7 +118,8 @@ def _directive(name: str, argument: str, body: str, depth: int) -> str:
 
 def _preformatted(html: str) -> str:
     code = _CODE_TAG.sub(lambda tag: "\n" * tag[0].startswith("<br"), html)
-    code = re.sub(r"\n(?:[ \t]*+\n)+", "\n", _unescaped(code))
+    code = _ENTITY.sub(lambda entity: unescape(entity[0]), code)
+    code = re.sub(r"\n(?:[ \t]*+\n)++", "\n", code)
     return fenced(textwrap.dedent(code))
 
 
@@ -124,12 +127,9 @@ def _clean(prose: str) -> str:
     for sign, pattern, kept in _RULES:
         if sign in prose:
             prose = pattern.sub(kept, prose)
-    return _unescaped(prose) if "&" in prose else prose
-
-
-def _unescaped(text: str) -> str:
-    # Only entities that end in a semicolon: `&copy` in a C program is an address.
-    return _ENTITY.sub(lambda entity: unescape(entity[0]), text)
+    if "&" not in prose or ";" not in prose:
+        return prose
+    return _PROSE_ENTITY.sub(lambda found: found[1] or unescape(found[0]), prose)
 
 
 def _headings(prose: str, offset: int) -> Iterator[Heading]:

@@ -6,20 +6,21 @@ words, because counting every word would cost more than all the rest of reading.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from conspect.records import Document, Extent
 
 PASSAGE_WORDS = 200  # longer passages hold more answers, but embed and read less well
-LONGEST = 1.4  # in passages: a section up to this long is not cut
+LONGEST = 1.5  # in passages: a section up to this long is not cut
 LONGEST_WHOLE = 2.5  # in passages: code, a formula or a worked example up to this long is not cut
 SHORTEST = 0.3  # in passages: no cut leaves less than this
 LEAD_IN = 0.15  # in passages: less than this under a heading joins its first subsection
 
 _VISIBLE = re.compile(r"\S")
-_UNDERLINE = re.compile(r"(?:([-=~^*+#\"'._:])\1\1+[ \t]*\n)?.*(?:\n([-=~^*+#\"'._:])\2\2+)?")
+_RULE = r"[-=~^*+#\"'._:]{3,}+ *+"
+_BARE = re.compile(rf"(?:{_RULE}\n)?+.*+(?:\n{_RULE})?+\s*+")  # a heading with nothing under it
 _EXAMPLE = re.compile(r"\b(?:example|worked|work it out|exercise|solution|proof)\b", re.IGNORECASE)
 
 # A paragraph that neither follows a colon nor is indented, code, a formula, an item or a step.
@@ -39,6 +40,7 @@ _BREAKS = (
     (_LINE, 0.1, 0.3),
     (_SPACE, 0.0, 0.3),
 )
+_BLOCK_SIGNS = ("```", "~~~", "$$", "\\[", "\\begin{")
 _BLOCK_OPENING = re.compile(
     r"\n[ \t]*+(`{3,}+|~~~(?=[\w ]*\n\S)|\$\$|\\\[|\\begin\{[a-z*]{1,20}\})"
 )
@@ -56,7 +58,9 @@ def split_passages(document: Document) -> list[Extent]:
     A document without text has one empty passage, by which its title is found.
     """
     text, pages = document.text, document.pages
-    if len(text) <= 3 * PASSAGE_WORDS and not document.headings and not pages:
+    if len(text) <= (5 if text.isascii() else 3) * PASSAGE_WORDS and not (
+        document.headings or pages
+    ):
         end = len(text.rstrip())
         return [Extent(end - len(text.strip()), end, "", None)]
     size = _passage_size(text)
@@ -88,29 +92,38 @@ def _sections(document: Document, size: int) -> Iterator[_Section]:
     if document.pages:
         marks.sort(key=lambda mark: (mark[0], -mark[1]))
     path: list[tuple[int, str]] = []
-    start = body = 0
+    start = opened = 0
     heading = ""
     for at, level, title in marks:
-        deeper = level > (path[-1][0] if path else 0) and not document.pages
-        bare = not _VISIBLE.search(text, body, at)
+        leads_in = level > (path[-1][0] if path else 0) and not document.pages
         # Bare headings join up only to a point, since a table of contents has nothing else.
-        if at - start > (size if bare else LEAD_IN * size if deeper else 0):
+        if at - start > size or (
+            not (leads_in and at - start < LEAD_IN * size)
+            and not (path and opened >= start and _BARE.fullmatch(text, opened, at))
+        ):
             yield _Section(start, at, heading)
             start = at
-        body = max(body, at)
         if level:
             while path and path[-1][0] >= level:
                 path.pop()
             heading = f"{path[-1][1]} > {title}" if path else title
             path.append((level, heading))
-            body = _UNDERLINE.match(text, at).end()  # type: ignore[union-attr]
+            opened = at
     yield _Section(start, len(text), heading)
 
 
 def _page_turns(document: Document, size: int) -> Iterator[tuple[int, int, str]]:
-    """Where each page starts, or else the end of the paragraph or sentence that runs onto it."""
+    """Where each page starts, or else the end of the paragraph or sentence that runs onto it.
+
+    The last few lines of a section stay with it, though they are on the next page.
+    """
     text = document.text
-    for start in document.pages[1:]:
+    headings = [*(heading.start for heading in document.headings), len(text) + size]
+    pages = document.pages
+    for before, start, after in zip(pages, pages[1:], (*pages[2:], len(text)), strict=False):
+        heading = headings[bisect_left(headings, start)]
+        if start - before > size and start < heading < min(after, start + LEAD_IN * size):
+            continue
         if text.endswith(("\n", "\f"), 0, start):
             yield start, 0, ""
         elif turn := (
@@ -159,7 +172,8 @@ def _whole_blocks(text: str, section: _Section, longest: int) -> list[int]:
     """The starts and ends, in turn, of the code blocks and formulas that are not to be cut."""
     at, end, _ = section
     edges: list[int] = []
-    if all(text.find(sign, at, end) < 0 for sign in ("```", "~~~", "$$", "\\")):
+    # One character is found many times faster than three, and most sections have no block.
+    if not any(text.find(s[0], at, end) >= 0 and text.find(s, at, end) >= 0 for s in _BLOCK_SIGNS):
         return edges
     padded = "\n" + text[at:end]
     offset, at = at - 1, 0

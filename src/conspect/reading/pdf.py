@@ -11,7 +11,7 @@ from dataclasses import replace
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from conspect.reading.content import Content, Draft, fenced, one_line
+from conspect.reading.content import MAX_TITLE, Content, Draft, fenced, one_line
 from conspect.reading.hyphens import mend_hyphens
 from conspect.reading.limits import MAX_PAGES, damaged, locked, no_text_layer, too_large
 from conspect.reading.pdf_layout import (
@@ -32,8 +32,8 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _UNPRINTED = re.compile("[\0-\x08\x0b-\x1f\u00ad\uffff]")
 _LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010]$")
 
-Bookmarks = dict[int, dict[str, int]]
-"""For each page's index, the level of each bookmark by the letters of its title."""
+Bookmarks = defaultdict[int, set[str]]
+"""For each page's index, the letters of the title of each bookmark that leads there."""
 
 
 def read_pdf(data: bytes) -> Content:
@@ -103,10 +103,10 @@ def _is_scan(pdf: pdfium.PdfDocument, pages: Sequence[Sequence[Line]]) -> bool:
 
 
 def _bookmarks(pdf: pdfium.PdfDocument) -> Bookmarks:
-    bookmarks: Bookmarks = defaultdict(dict)
+    bookmarks: Bookmarks = defaultdict(set)
     for bookmark in pdf.get_toc():
         if (target := bookmark.get_dest()) and (letters := _letters(bookmark.get_title())):
-            bookmarks[target.get_index()][letters] = bookmark.level + 1
+            bookmarks[target.get_index()].add(letters)
     return bookmarks
 
 
@@ -141,26 +141,22 @@ def _heading_levels(
 ) -> dict[int, int]:
     """The level of each block that is a heading, by the block's identity."""
     headings = [
-        (block, bookmarks.get(number, {}).get(_letters(block.text[:300])))
+        block
         for number, page in enumerate(pages)
         for block in page
+        if _letters(block.text[:MAX_TITLE]) in bookmarks[number] or looks_like_heading(block, body)
     ]
-    headings = [each for each in headings if each[1] or looks_like_heading(each[0], body)]
     byline = _byline(pages[0], title)
-    styles = sorted({block.style for block, _ in headings}, reverse=True)
-    shallowest = {
-        style: min(
-            (block.depth for block, _ in headings if block.style == style and block.depth),
-            default=0,
-        )
-        for style in styles
-    }
-    rank = {style: position for position, style in enumerate(styles)}
-    return {
-        id(block): 1 + 4 * rank[block.style] + min(max(block.depth - shallowest[block.style], 0), 3)
-        for block, _ in headings
+    styles = sorted({block.style for block in headings}, reverse=True)
+    ranks = {style: rank for rank, style in enumerate(styles)}
+    # Larger type is further out. Within one style, "3.1" is inside "3".
+    places = {
+        id(block): (ranks[block.style], max(block.depth, 1))
+        for block in headings
         if id(block) not in byline
     }
+    levels = {place: level for level, place in enumerate(sorted(set(places.values())), 1)}
+    return {block: levels[place] for block, place in places.items()}
 
 
 def _byline(first_page: Sequence[Block], title: Block | None) -> set[int]:

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
 
 from conspect.reading.pdf_lines import HYPHEN, Line
 
 LARGER = 1.12  # type this much larger than the body's marks a heading
 HEADING_WORDS = 20
+WIDEST_TYPE = 0.62  # font sizes to a letter; a looser line is the top row of a table
 PARAGRAPH_GAP = 1.3  # in the usual distances between lines
 
 _PAGE_NUMBER = re.compile(r"[-–— ]*(?:page |p\. ?)?(?:#|[ivx]{1,5})(?: ?(?:of|/) ?#)?[-–— ]*")
 _ITEM = re.compile(r"[•◦▪●■‣\uf0a7\uf0b7*–-] |\(?\d{1,2}[.)] |\[\d{1,3}\] ")
-_NUMBERED = re.compile(r"((?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d{1,2})*)\.? +\w")
+_NUMBERED = re.compile(r"((?:\d{1,2}|[A-H](?=\.))(?:\.\d{1,2})*)\.? +\w")
+_ROMAN = re.compile(r"[IVX]{1,4}\. ")
 _CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|algorithm|listing) ?\d", re.IGNORECASE)
 _STOPS = (".", "?", "!", ":", ".”", '."', ".)", "。")
 
@@ -102,7 +103,7 @@ def _edge_lines(lines: Sequence[Line], body: Line) -> list[Line]:
 def blocks_of(lines: Sequence[Line]) -> Iterator[Block]:
     """A page's lines, gathered into paragraphs."""
     steps = [(above.baseline - below.baseline) / above.size for above, below in pairwise(lines)]
-    leading = median([step for step in steps if 0.8 < step < 2.6] or [1.2])
+    leading = _usual_step(steps)
     start, text = 0, ""
     for at, line in enumerate(lines):
         text += line.text
@@ -112,6 +113,12 @@ def blocks_of(lines: Sequence[Line]) -> Iterator[Block]:
             start, text = at + 1, ""
         else:
             text += joint
+
+
+def _usual_step(steps: Sequence[float]) -> float:
+    """The distance between a paragraph's lines. Short paragraphs would mislead a median."""
+    plausible = sorted(step for step in steps if 0.8 < step < 2.6)
+    return plausible[len(plausible) // 3] if plausible else 1.2
 
 
 def _joint(lines: Sequence[Line], at: int, leading: float) -> str | None:
@@ -130,6 +137,10 @@ def _joint(lines: Sequence[Line], at: int, leading: float) -> str | None:
         return " " if runs_on and not resized else None
     restyled = resized or line.bold != below.bold or line.monospaced != below.monospaced
     if step > PARAGRAPH_GAP * leading or (restyled and not (runs_on and _is_full(lines, at))):
+        return None
+    if below.bold and _NUMBERED.match(below.text):  # one heading straight after another
+        return None
+    if line.italic and not below.italic and not runs_on and not _is_full(lines, at):
         return None
     if _ITEM.match(below.text) and not (_is_full(lines, at) and below.text[0] not in "•◦▪●■"):
         return "\n"
@@ -158,5 +169,13 @@ def looks_like_heading(block: Block, body: Line) -> bool:
         return False
     if size >= LARGER * body.size:
         return True
-    stands_out = (bold and not body.bold) or (text.isupper() and block.depth > 0)
+    first = block.lines[0]
+    if first.right - first.left > WIDEST_TYPE * size * len(first.text) and not text.isupper():
+        return False
+    slanted = first.italic and not body.italic and len(block.lines) == 1
+    stands_out = (
+        (bold and not body.bold)
+        or (slanted and (text.istitle() or block.depth > 0))
+        or (text.isupper() and (block.depth > 0 or bool(_ROMAN.match(text))))
+    )
     return stands_out and size >= 0.95 * body.size and not text[0].islower()

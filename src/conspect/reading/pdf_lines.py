@@ -17,6 +17,7 @@ GUTTER = 1.2  # in font sizes: a gap this wide inside a line may lie between col
 _LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?\ufffe?")
 _WORD = re.compile(r"\S+")
 _BOLD = re.compile(rb"bold|black|heavy|semib|demi|-medi|cmbx|sfbx", re.IGNORECASE)
+_ITALIC = re.compile(rb"ital|oblique|cmti", re.IGNORECASE)
 _MONOSPACED = re.compile(rb"mono|courier|consol|menlo|cmtt|sftt|nimbusmon", re.IGNORECASE)
 
 
@@ -30,6 +31,7 @@ class Line:
     baseline: float
     size: float
     bold: bool
+    italic: bool
     monospaced: bool
 
 
@@ -87,6 +89,7 @@ def _line(characters: pdfium.PdfTextPage, text: str, span: tuple[int, int]) -> L
         baseline=y.value,
         size=round(size, 1) or 1.0,
         bold=all(map(_BOLD.search, fonts)),
+        italic=all(map(_ITALIC.search, fonts)),
         monospaced=all(map(_MONOSPACED.search, fonts)),
     )
 

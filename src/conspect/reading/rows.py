@@ -72,7 +72,7 @@ def table_documents(
 def _row_records(table: Table, columns: Columns, decimal: str) -> Iterator[Numbered]:
     own = {table.find(name): name for name in header_names(columns)}
     width = len(table.columns)
-    values = {}
+    values: dict[str, list[Any]] = {}
     for at, column in enumerate(table.columns):
         cells = [row[at] for row in table.rows]
         if at in own:
@@ -105,13 +105,12 @@ def _document(name: str, record: Object, columns: Columns, unnamed: Counter[str]
 
 def take_field(record: Object, names: Sequence[str]) -> str | None:
     """Remove the field that has the first of these names, and return it as text."""
-    key = next((name for name in names if name in record), None)
-    if key is None:
-        spelled = {column_key(key): key for key in record}
-        key = next((spelled[name] for name in map(column_key, names) if name in spelled), None)
+    key = _key(record, names)
     if key is None:
         return None
     value = record.pop(key)
+    if isinstance(value, str):
+        return value
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         return "\n\n".join(value)
     if isinstance(value, list | dict):
@@ -121,7 +120,20 @@ def take_field(record: Object, names: Sequence[str]) -> str | None:
     return "" if value is None else str(value)
 
 
+def _key(record: Object, names: Sequence[str]) -> str | None:
+    for name in names:
+        if name in record:
+            return name
+    spelled = {column_key(key): key for key in record}
+    for name in names:
+        if column_key(name) in spelled:
+            return spelled[column_key(name)]
+    return None
+
+
 def _metadata(record: Object) -> Object:
+    if not record:
+        return record
     # BEIR and `conspect export` keep the other fields under this one.
     if isinstance(record.get("metadata"), dict):
         record = record.pop("metadata") | record

@@ -33,7 +33,8 @@ def read_slides(data: bytes) -> Content:
     content = draft.content()
     if not content.text and any("/media/" in name for name in deck.namelist()):
         raise no_text_layer()
-    return content
+    # A later slide's title, such as "Agenda", is not the deck's.
+    return content if content.text.startswith(content.title) else content._replace(title="")
 
 
 def _slide_paths(deck: ZipFile) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from conspect.errors import InputError
@@ -30,6 +31,7 @@ Row = tuple[int, list[str]]
 """A line number, and the stripped cells that begin on that line, less empty ones at the end."""
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """A column's name without the case, spacing and punctuation that people vary."""
     return re.sub(r"[\s_.:*-]+", "", name.casefold())

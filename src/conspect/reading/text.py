@@ -1,5 +1,6 @@
 """Bytes as text, and the opening of files that users name."""
 
+import codecs
 import gzip
 import os
 import zlib
@@ -12,7 +13,8 @@ from conspect.errors import InputError, LimitError, NotFoundError
 from conspect.reading.limits import MAX_TEXT_BYTES, UnreadableError, damaged, read_within
 from conspect.records import Source
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_MOST_MESS = 1.0  # charset-normalizer's measure; text in another code page scores above this
 
 
 def decode(data: bytes) -> str:
@@ -26,17 +28,23 @@ def decode(data: bytes) -> str:
 
 
 def _as_utf8(data: bytes) -> str | None:
-    # Nearly every file is UTF-8, and this is a hundred times faster than detection.
-    try:
-        return None if b"\0" in data else data.decode()
-    except UnicodeDecodeError:
+    """The text, if it is UTF-8 but for the odd byte. Detection is a hundred times slower."""
+    if b"\0" in data:
         return None
+    text = data.decode(errors="replace")
+    if "\ufffd" not in text:
+        return text
+    # Each sound character beyond ASCII takes two bytes or more, and each stray byte one.
+    return text if len(data) - len(text) > text.count("\ufffd") else None
 
 
 def _as_other_encoding(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    # Any even run of bytes is valid UTF-16, and short Western texts would be taken for Chinese.
+    is_wide = b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    choices = _WIDE if is_wide else ["cp1252"]
+    best = from_bytes(data, cp_isolation=choices, threshold=_MOST_MESS).best()
     if best is None or "\0" in (text := str(best)):
         raise UnreadableError(
             "damaged", "is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
