@@ -1,5 +1,6 @@
 """The public object. Each area's verbs are in a class of their own under `api`."""
 
+from conspect.api.analysis import Analyzing
 from conspect.api.concepts import Concepts
 from conspect.api.evaluation import Evaluating
 from conspect.api.holding import Holding
@@ -14,6 +15,7 @@ class Library(
     Evaluating,
     Searching,
     Peering,
+    Analyzing,
     Concepts,
     Words,
     Tokens,

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli import concepts, holding, peering, searching, serving, words
+from conspect.cli import analysis, concepts, holding, peering, searching, serving, words
 from conspect.cli.common import learn_app, note
 from conspect.cli.evaluation import evaluate_app
 from conspect.errors import ConspectError
@@ -24,6 +24,7 @@ app = typer.Typer(
 )
 app.add_typer(holding.app)
 app.add_typer(searching.app)
+app.add_typer(analysis.app)
 app.add_typer(concepts.app)
 app.add_typer(words.app, name="words")
 app.add_typer(peering.app, name="peers")

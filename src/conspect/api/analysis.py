@@ -1,0 +1,67 @@
+"""The verb that tells who did what to whom, sentence by sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from conspect.api.base import LibraryBase, Sources, as_list
+from conspect.errors import InputError
+from conspect.language.results import Analyzed
+from conspect.records import Analysis, Columns, Document, Skipped
+
+
+def analyze_text(text: str) -> Analyzed:
+    """The sentences of a text, with their tags, dependency trees and semantic roles."""
+    from conspect.language import analysis
+
+    document = Document("text", text)
+    return next(_with_texts([(document, analysis.analyze(document))]))
+
+
+def analyze(
+    sources: Sources,
+    *,
+    columns: Columns | None = None,
+    jobs: int | None = None,
+    on_skip: Callable[[Skipped], None] | None = None,
+) -> Iterator[Analyzed]:
+    """Each document of these files and folders, analysed as it is read. It needs no library."""
+    return Analyzing(jobs=jobs).analyze(sources, columns=columns, on_skip=on_skip)
+
+
+class Analyzing(LibraryBase):
+    """What each sentence says."""
+
+    def analyze(
+        self,
+        sources: Sources | None = None,
+        *,
+        documents: Sources = (),
+        columns: Columns | None = None,
+        on_skip: Callable[[Skipped], None] | None = None,
+    ) -> Iterator[Analyzed]:
+        """Each document's sentences, with their tags, dependency trees and semantic roles.
+
+        Without `sources` these are the library's documents, or those of them that `documents`
+        names by id, folder or path; their analyses are kept. Sources stay out of the library.
+        """
+        from conspect.indexing.frames import analyses, analyze_all
+        from conspect.indexing.sources import read_sources
+        from conspect.store.selection import select
+
+        names = as_list(documents)
+        if sources is None:
+            snapshot = self.snapshot()
+            ids = select(snapshot, names) if names else None
+            return _with_texts(analyses(snapshot, self.workers, ids))
+        if names:
+            raise InputError(
+                "sources and library documents were both given. Give one or the other."
+            )
+        read = read_sources(as_list(sources), columns or Columns(), self.workers, on_skip)
+        return _with_texts(analyze_all(read, self.workers))
+
+
+def _with_texts(pairs: Iterable[tuple[Document, Analysis]]) -> Iterator[Analyzed]:
+    for document, analysis in pairs:
+        yield Analyzed(document.id, analysis.english, document.text, analysis.sentences)

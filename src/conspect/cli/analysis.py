@@ -1,0 +1,164 @@
+"""The command `analyze`."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from conspect.api.analysis import analyze_text
+from conspect.cli.common import (
+    CsvOption,
+    IdColumnOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    TextColumnOption,
+    console,
+    emit,
+    note,
+    note_skipped,
+    open_library,
+    print_table,
+    safe,
+)
+from conspect.language.conllu import to_conllu
+from conspect.language.results import Analyzed
+from conspect.records import Columns, Frame, Sentence
+
+app = typer.Typer()
+
+# PropBank defines its numbered roles verb by verb; these are their usual senses.
+ROLE_NAMES = {
+    "ARG0": "who",
+    "ARG1": "what",
+    "ARG2": "to, as, with",
+    "ARG3": "from, for",
+    "ARG4": "to",
+    "ARGM-ADJ": "attribute",
+    "ARGM-ADV": "circumstance",
+    "ARGM-CAU": "why",
+    "ARGM-COM": "with whom",
+    "ARGM-DIR": "which way",
+    "ARGM-DIS": "connective",
+    "ARGM-EXT": "how much",
+    "ARGM-GOL": "for whom",
+    "ARGM-LOC": "where",
+    "ARGM-MNR": "how",
+    "ARGM-MOD": "modal",
+    "ARGM-NEG": "negation",
+    "ARGM-PRD": "being",
+    "ARGM-PRP": "what for",
+    "ARGM-PRR": "action",
+    "ARGM-TMP": "when",
+}
+LINK_NAMES = {"R": "refers back", "C": "continued"}
+
+
+@app.command()
+def analyze(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SOURCE]...", help="Files, folders or -. Default: the library's documents."
+        ),
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="Analyse this text instead.")] = None,
+    document: Annotated[
+        list[str] | None, typer.Option(help="Only this document or folder of the library.")
+    ] = None,
+    tokens: Annotated[
+        bool, typer.Option("--tokens", help="Also show each word's lemma, tags and head.")
+    ] = False,
+    conllu: Annotated[bool, typer.Option("--conllu", help="Print CoNLL-U.")] = False,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
+    library: LibraryOption = None,
+    jobs: JobsOption = None,
+) -> None:
+    """Show who did what to whom in each sentence."""
+    if conllu + json + csv > 1:
+        raise typer.BadParameter("give only one of --conllu, --json and --csv.")
+    if bool(sources) + bool(document) + (text is not None) > 1:
+        raise typer.BadParameter("give only one of SOURCE, --text and --document.")
+    with open_library(library, jobs) as opened:
+        results = _noting_languages(
+            opened.analyze(
+                sources or None,
+                documents=document or (),
+                columns=Columns(text_column, id_column),
+                on_skip=note_skipped,
+            )
+            if text is None
+            else [analyze_text(text)]
+        )
+        if csv:
+            emit((row for analyzed in results for row in analyzed.rows()), csv=True)
+        else:
+            show = partial(_show, titled=text is None, tokens=tokens)
+            emit(results, json=json, render=_print_conllu if conllu else show)
+
+
+def _noting_languages(results: Iterable[Analyzed]) -> Iterator[Analyzed]:
+    for analyzed in results:
+        if not analyzed.english:
+            note(f"skipped (not English): {analyzed.document}")
+        yield analyzed
+
+
+def _print_conllu(analyzed: Analyzed) -> None:
+    sys.stdout.write(safe(to_conllu(analyzed)))
+
+
+def _show(analyzed: Analyzed, titled: bool, tokens: bool) -> None:
+    if titled:
+        typer.secho(safe(analyzed.document), bold=True, underline=True)
+    if not analyzed.sentences:
+        typer.echo("(no English sentences)\n")
+    for sentence in analyzed.sentences:
+        lines = [_wrapped(analyzed.text_of(sentence), 0)]
+        for frame in sentence.frames:
+            lines += _frame_lines(analyzed, sentence, frame)
+        typer.echo("\n".join(lines) + "\n")
+        if tokens:
+            print_table(_token_rows(analyzed, sentence))
+            typer.echo()
+
+
+def _frame_lines(analyzed: Analyzed, sentence: Sentence, frame: Frame) -> Iterator[str]:
+    particles = [
+        token.lemma
+        for token in sentence.tokens
+        if token.head == frame.predicate and token.deprel == "compound:prt"
+    ]
+    verb = " ".join([sentence.tokens[frame.predicate].lemma, *particles])
+    yield "  " + typer.style(safe(verb), bold=True)
+    for argument in frame.args:
+        name = ROLE_NAMES.get(argument.role) or LINK_NAMES.get(argument.role.split("-")[0], "")
+        label = f"    {argument.role:<11}{name:<14}"
+        yield typer.style(label, dim=True) + _wrapped(analyzed.text_of(argument), len(label))
+
+
+def _wrapped(text: str, indent: int) -> str:
+    """Text to print from column `indent` on."""
+    lines = textwrap.wrap(safe(text), max(console().width - indent, 20))
+    return ("\n" + " " * indent).join(lines)
+
+
+def _token_rows(analyzed: Analyzed, sentence: Sentence) -> Iterator[dict[str, object]]:
+    for index, token in enumerate(sentence.tokens):
+        yield {
+            "index": index,
+            "word": analyzed.text_of(token),
+            "lemma": token.lemma,
+            "upos": token.upos,
+            "xpos": token.xpos,
+            "head": token.head,
+            "deprel": token.deprel,
+        }

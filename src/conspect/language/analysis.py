@@ -1,0 +1,156 @@
+"""What does each sentence say? From raw text to tokens, trees and frames, with offsets."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+from operator import attrgetter
+
+import numpy as np
+import orjson
+
+from conspect.language.decoding import Floats
+from conspect.language.english import is_english
+from conspect.language.network import Reading, network
+from conspect.language.sentences import split_sentences
+from conspect.language.tokenizer import Span, tokenize
+from conspect.language.word_features import MAX_TOKENS
+from conspect.records import Analysis, Argument, Document, Frame, Sentence, Token
+
+VERSION = "0"
+"""Changes with the weights, or with any rule that changes results: kept analyses go stale."""
+
+SENTENCES_AT_ONCE = 2000  # More sentences make batches of more even length, and take more memory.
+
+_CUT_AFTER = {".": 3, "!": 3, "?": 3, ";": 3, ":": 2, "--": 2, "—": 2, ",": 1}
+_TOKEN_FIELDS = ("start", "end", "lemma", "upos", "xpos", "head", "deprel")
+
+
+def analyze(document: Document) -> Analysis:
+    """The sentences of a document's text. A text that is not English has none."""
+    return analyze_many([document])[0]
+
+
+def analyze_many(documents: Sequence[Document]) -> list[Analysis]:
+    """As `analyze` for each document, but faster when they are short."""
+    return _analyze(documents, keep_states=False)[0]
+
+
+def analyze_many_with_states(documents: Sequence[Document]) -> list[tuple[Analysis, Floats]]:
+    """Each analysis with the network's state at each of its tokens, as rows in text order."""
+    analyses, parts = _analyze(documents, keep_states=True)
+    states = np.concatenate([np.empty((0, network().state_width), np.float32), *parts])
+    counts = [sum(len(s.tokens) for s in analysis.sentences) for analysis in analyses]
+    return list(zip(analyses, np.split(states, np.cumsum(counts, dtype=int))[:-1], strict=True))
+
+
+def analyze_with_states(document: Document) -> tuple[Analysis, Floats]:
+    """As `analyze_many_with_states`, for one document."""
+    return analyze_many_with_states([document])[0]
+
+
+def _analyze(
+    documents: Sequence[Document], keep_states: bool
+) -> tuple[list[Analysis], list[Floats]]:
+    english = [is_english(document.text, network().vocabulary) for document in documents]
+    waiting = (
+        (number, document.text, tokens)
+        for number, document in enumerate(documents)
+        if english[number]
+        for tokens in _sentence_tokens(document.text)
+    )
+    sentences: list[list[Sentence]] = [[] for _ in documents]
+    states = []
+    while part := list(islice(waiting, SENTENCES_AT_ONCE)):
+        words = [text[start:end] for _, text, spans in part for start, end in spans]
+        lengths = np.array([len(spans) for _, _, spans in part], np.int32)
+        reading = network().read(words, lengths, keep_states)
+        tokens = _tokens(words, [span for _, _, spans in part for span in spans], reading)
+        parsed = _sentences(tokens, [0, *np.cumsum(lengths).tolist()], reading)
+        for (number, _, _), sentence in zip(part, parsed, strict=True):
+            sentences[number].append(sentence)
+        if reading.states is not None:
+            states.append(reading.states)
+    ids = [document.id for document in documents]
+    return list(map(Analysis, ids, map(tuple, sentences), english)), states
+
+
+def _sentence_tokens(text: str) -> Iterator[Sequence[Span]]:
+    """The token offsets of each sentence as the network reads it, with run-on sentences cut."""
+    for start, end in split_sentences(text):
+        yield from _pieces(text, tokenize(text, start, end))
+
+
+def _pieces(text: str, tokens: Sequence[Span]) -> Iterator[Sequence[Span]]:
+    """Cut a run-on sentence at its strongest marks, into pieces that the network can take."""
+
+    def strength(cut: int) -> tuple[int, int]:
+        (start, end), (following, _) = tokens[cut - 1 : cut + 1]
+        return _CUT_AFTER.get(text[start:end], 0) + ("\n" in text[end:following]), cut
+
+    first = 0
+    while len(tokens) - first > MAX_TOKENS:
+        cut = max(range(first + MAX_TOKENS // 4, first + MAX_TOKENS + 1), key=strength)
+        yield tokens[first:cut]
+        first = cut
+    if tokens:
+        yield tokens[first:]
+
+
+def _tokens(words: list[str], spans: list[Span], reading: Reading) -> tuple[Token, ...]:
+    model, tags = network(), reading.tags.tolist()
+    return tuple(
+        map(
+            Token,
+            [start for start, _ in spans],
+            [end for _, end in spans],
+            map(model.lemma, words, tags),
+            [model.upos[tag] for tag in tags],
+            [model.xpos[tag] for tag in tags],
+            reading.heads.tolist(),
+            [model.deprels[deprel] for deprel in reading.deprels.tolist()],
+        )
+    )
+
+
+def _sentences(tokens: tuple[Token, ...], bounds: list[int], reading: Reading) -> list[Sentence]:
+    roles = network().roles
+    arguments = tuple(
+        Argument(roles[role], tokens[first].start, tokens[after - 1].end)
+        for role, first, after in reading.arguments[:, 1:].tolist()
+    )
+    verbs, firsts = np.unique(reading.arguments[:, 0], return_index=True)
+    offsets = np.array(bounds)[np.searchsorted(bounds, verbs, side="right") - 1]
+    groups = [arguments[left:right] for left, right in pairwise([*firsts.tolist(), len(arguments)])]
+    frames = tuple(map(Frame, (verbs - offsets).tolist(), groups))
+    frame_bounds = pairwise(np.searchsorted(verbs, bounds).tolist())
+    return [
+        Sentence(
+            tokens[first].start, tokens[after - 1].end, tokens[first:after], frames[left:right]
+        )
+        for (first, after), (left, right) in zip(pairwise(bounds), frame_bounds, strict=True)
+    ]
+
+
+def pack(analysis: Analysis) -> bytes:
+    """The analysis as compressed JSON, with a column for each field of the tokens."""
+    tokens = [token for sentence in analysis.sentences for token in sentence.tokens]
+    columns = [list(map(attrgetter(field), tokens)) for field in _TOKEN_FIELDS]
+    sentences = [
+        (
+            len(sentence.tokens),
+            [(f.predicate, [(a.role, a.start, a.end) for a in f.args]) for f in sentence.frames],
+        )
+        for sentence in analysis.sentences
+    ]
+    return zlib.compress(orjson.dumps((analysis.english, columns, sentences)), level=1)
+
+
+def unpack(document_id: str, blob: bytes) -> Analysis:
+    """The inverse of `pack`."""
+    english, columns, packed = orjson.loads(zlib.decompress(blob))
+    remaining, sentences = map(Token, *columns), []
+    for length, rows in packed:
+        tokens = tuple(islice(remaining, length))
+        frames = tuple(Frame(verb, tuple(Argument(*arg) for arg in args)) for verb, args in rows)
+        sentences.append(Sentence(tokens[0].start, tokens[-1].end, tokens, frames))
+    return Analysis(document_id, tuple(sentences), english)

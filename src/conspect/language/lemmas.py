@@ -1,0 +1,70 @@
+"""Dictionary forms: the treebanks' exceptions first, then rules checked against a vocabulary."""
+
+import re
+from collections.abc import Container, Mapping
+
+from conspect.language.tokenizer import is_literal
+
+_ENDINGS = {
+    "NNS": "s",
+    "NNPS": "s",
+    "VBZ": "s",
+    "VBD": "ed",
+    "VBN": "ed",
+    "VBG": "ing",
+    "JJR": "er",
+    "RBR": "er",
+    "JJS": "est",
+    "RBS": "est",
+}
+_DOUBLED = re.compile(r"([bdgmnprt])\1$|(?<=[a-z]{3}[eo])ll$")
+_DROPPED_E = re.compile(
+    r"(?:[cuv]|[^z]z|[^s]s|[bcdfgkptz]l|[dr]g|[ae]ng|(?:[^aeiou]|qu)[aiu][dgkr]|[^aeo]at|[^aeiou]ut"
+    r"|[^aeiou][aiu][bmnl]|[^aeiou]o[dkt]|^[^aeiou]*[aeiou][^aeiouwxy])$"
+)
+
+
+def lemma(word: str, tag: str, exceptions: Mapping[str, str], vocabulary: Container[str]) -> str:
+    """The lemma of a word with a Penn tag. Only names, code and "I" keep their capitals."""
+    if is_literal(word):
+        return word.strip("`$ ") or word
+    word = word.replace("’", "'").replace("\u00ad", "") or word
+    if tag == "NNP":
+        return word
+    lower = word.lower()
+    if (exception := exceptions.get(f"{lower} {tag}")) and tag != "NNPS":
+        return exception
+    base = _without_ending(lower, _ENDINGS.get(tag, ""), vocabulary)
+    return word[: len(base)] if tag == "NNPS" and lower.startswith(base) else base
+
+
+def _without_ending(word: str, ending: str, vocabulary: Container[str]) -> str:
+    stem = word.removesuffix(ending)
+    if stem == word or len(stem) < 2:
+        return word
+    guesses = _before_s(stem) if ending == "s" else _before_vowel(stem, ending)
+    return next((guess for guess in guesses if guess in vocabulary), guesses[0])
+
+
+def _before_s(stem: str) -> list[str]:
+    """What may be left of a word without its -s, likeliest first."""
+    if stem.endswith("ie") and len(stem) > 3:
+        return [stem[:-2] + "y", stem]
+    if stem.endswith(("sse", "she", "che", "xe", "zze", "oe")):
+        return [stem[:-1], stem]
+    if stem.endswith("se"):
+        return [stem, stem[:-2] + "sis", stem[:-1]]
+    if stem.endswith("ice"):
+        return [stem, stem[:-3] + "ix", stem[:-3] + "ex"]
+    if stem.endswith("ve"):
+        return [stem, stem[:-2] + "f", stem[:-2] + "fe"]
+    return [stem + "s"] if stem.endswith("s") else [stem.removesuffix("'")]
+
+
+def _before_vowel(stem: str, ending: str) -> list[str]:
+    """What may be left of a word without its -ed, -ing, -er or -est, likeliest first."""
+    if stem.endswith("i") and ending != "ing":
+        return [stem[:-1] + "y", stem + "e"]
+    if len(stem) > 3 and _DOUBLED.search(stem):
+        return [stem[:-1], stem]
+    return [stem + "e", stem] if _DROPPED_E.search(stem) else [stem, stem + "e"]

@@ -1,0 +1,164 @@
+"""Where sentences begin and end, in prose as it comes: wrapped, bulleted, or without case."""
+
+import re
+from collections.abc import Iterator
+
+from conspect.language.tokenizer import (
+    LEADING_ABBREVIATIONS,
+    NUMBER_ABBREVIATIONS,
+    OTHER_ABBREVIATIONS,
+    Span,
+)
+
+SHORT_LINE = 35  # A line this short stands alone unless the next one clearly continues it.
+LONG_LINE = 160  # Nobody wraps text this wide, so a line this long ended on purpose.
+RAGGED = 0.65  # A line that fills less of its neighbours' width was not ended by wrapping.
+
+_LINE = re.compile(r"[^\n\r\f]*+(?:\r\n|[\n\r\f]|\Z)")
+_LINE_START = re.compile(
+    r"""[\s>]*+(?:
+        (?P<fence>`{3,}+(?![^`]*+`)|~{3,}+|:{3,}+|\$\$(?=\s*+\Z))\ *+(?P<directive>\{[\w-]+\})?
+      | (?P<heading>\#{1,6}[ \t]++)
+      | (?P<row>\|)
+      | (?P<rule>[-=_*~^+]{3,}+\s*+\Z|:[\w-]+:(?:\s.*+)?\s*+\Z|\([\w:-]+\)=\s*+\Z)
+      | (?P<item>(?:[-*+–]|\(?(?:\d{1,2}|[a-z])[.)])[ \t]++|[•◦▪‣●■·\uf0b7][ \t]*+)
+    )?""",
+    re.VERBOSE,
+)
+_CODE_DIRECTIVE = re.compile("code|math|literal|raw|eval|toctree|mermaid")
+_CELL = re.compile(r"(?:[^|\\]|\\.)++")
+_STOP = re.compile(r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\])*+\s++(?=[\"'“‘(\[*_`]*+(\w{0,12}))")
+_LAST_WORD = re.compile(r"[\w.]*\Z")
+_INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
+_LEADING = frozenset([*LEADING_ABBREVIATIONS, "e.g", "i.e", "v"])
+_OPENERS = frozenset(
+    [
+        "The",
+        "This",
+        "That",
+        "These",
+        "Those",
+        "There",
+        "It",
+        "He",
+        "She",
+        "They",
+        "We",
+        "You",
+        "In",
+        "But",
+        "However",
+        "If",
+        "When",
+        "What",
+        "How",
+        "Why",
+        "A",
+        "An",
+        "As",
+        "For",
+        "So",
+        "Then",
+        "Our",
+        "Their",
+        "His",
+        "Her",
+        "Its",
+        "Each",
+        "Please",
+    ]
+)
+_UNFINISHED = re.compile(r"(?:[,(-]|\b(?:the|an?|of|to|in|and|or|for|with|by|from|that|is))\Z")
+
+
+def split_sentences(text: str) -> list[Span]:
+    """The offsets of each sentence, heading, list item and table cell.
+
+    Fenced code, and the marks that open a heading, quotation or item, lie outside all of them.
+    """
+    return [sentence for block in _blocks(text) for sentence in _sentences(text, *block)]
+
+
+def _blocks(text: str) -> Iterator[Span]:
+    """Stretches of text that no sentence crosses."""
+    paragraph: list[Span] = []
+    for opening, end in _prose_lines(text):
+        kind, start = opening.lastgroup, opening.end()
+        if kind or start >= end:
+            yield from _unwrap(text, paragraph)
+            paragraph = []
+        if kind == "heading":
+            yield start, end
+        elif kind == "row":
+            cells = _CELL.finditer(text, start, end)
+            yield from (cell.span() for cell in cells if cell[0].strip(" -:"))
+        elif start < end and kind in (None, "item"):
+            paragraph.append((start, end))
+    yield from _unwrap(text, paragraph)
+
+
+def _prose_lines(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """The opening marks and the end of each line outside fenced code."""
+    code_fence, directive_fences = "", []
+    for line in _LINE.finditer(text):
+        end = line.start() + len(line[0].rstrip())
+        opening = _LINE_START.match(text, line.start(), end)
+        assert opening  # Every part of the pattern is optional.
+        fence, directive = opening["fence"], opening["directive"]
+        if code_fence:
+            if fence and fence.startswith(code_fence) and opening.end() == end:
+                code_fence = ""
+            continue
+        if fence and not fence.startswith(":"):
+            if directive and not _CODE_DIRECTIVE.search(directive):
+                directive_fences.append(fence)
+            elif opening.end() == end and directive_fences[-1:] == [fence] and not directive:
+                directive_fences.pop()
+            elif not (fence[0] == "~" and len(fence) > 4) and text.find(fence, end) >= 0:
+                code_fence = fence
+        yield opening, end
+
+
+def _unwrap(text: str, lines: list[Span]) -> Iterator[Span]:
+    """Join the lines that only wrapping has parted."""
+    first = 0
+    for number, (start, end) in enumerate(lines):
+        if number + 1 < len(lines):
+            width = max(right - left for left, right in lines[max(number - 1, 0) : number + 3])
+            wrapped = max(SHORT_LINE, RAGGED * min(width, LONG_LINE)) <= end - start < LONG_LINE
+            continued = text[lines[number + 1][0]].islower() and text[end - 1] not in ";{}"
+            if wrapped or continued or _UNFINISHED.search(text, max(start, end - 5), end):
+                continue
+        yield lines[first][0], end
+        first = number + 1
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    block = text[start:end]
+    start, end = end - len(block.lstrip()), start + len(block.rstrip())
+    for stop in _STOP.finditer(text, start, end):
+        if _ends_sentence(stop, text[max(start, stop.start() - 16) : stop.start()]):
+            yield start, stop.start() + len(stop[0].rstrip())
+            start = stop.end()
+    if start < end:
+        yield start, end
+
+
+def _ends_sentence(stop: re.Match[str], before: str) -> bool:
+    marks, closers, following = stop.groups()
+    if not following or (not any(map(str.isalpha, before)) and len(before) < 4):
+        return False
+    if marks.startswith(("..", "…")):
+        return following in _OPENERS
+    if closers or marks != ".":
+        return not following[0].islower() or (marks == "." if closers else before[-1] != " ")
+    last_word = _LAST_WORD.search(before)
+    word = last_word[0].lower() if last_word else ""
+    if word in _LEADING or (word in NUMBER_ABBREVIATIONS and following[0].isdigit()):
+        return False
+    initial = len(word) == 1 and word.isalpha() and before[-2:-1] not in ("'", "’")
+    if initial and before[-1].islower() and following[0].isupper():
+        return True
+    if initial or word in OTHER_ABBREVIATIONS or _INITIALS.fullmatch(word):
+        return following in _OPENERS
+    return True
