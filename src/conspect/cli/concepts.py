@@ -41,7 +41,7 @@ Documents = Annotated[
 Count = Annotated[int, typer.Option("-n", min=1, help="How many to show.")]
 
 ROLE_WIDTH = 60  # characters of an agent or object on a terminal; the sentence below has the rest
-SHOWN_QUOTES = 3
+SHOWN_QUOTES = 2
 
 
 @app.command()
@@ -211,7 +211,7 @@ def _print_fact(fact: Fact) -> None:
     show(
         _relation(fact) + times + (f" [found by {fact.model}]" if fact.model else ""), style="bold"
     )
-    for quote in fact.evidence[:SHOWN_QUOTES]:
+    for quote in list({quote.text: quote for quote in fact.evidence}.values())[:SHOWN_QUOTES]:
         show_quote(quote, 4)
 
 

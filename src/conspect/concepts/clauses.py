@@ -33,7 +33,8 @@ class Clause(NamedTuple):
     """One verb's statement. `agent`, `object` and `rest` are wordings, for matching.
 
     A missing argument has an empty span. A head is the offset of an argument's main word, or -1.
-    `details` lists the other arguments as "role:start:end".
+    `main` marks a sentence's main clause, `verb` is its verb's offset, and `details` lists
+    the other arguments as "role:start:end".
     """
 
     agent: str
@@ -43,6 +44,7 @@ class Clause(NamedTuple):
     negated: int
     modality: str
     main: int
+    verb: int
     agent_start: int
     agent_end: int
     agent_head: int
@@ -109,6 +111,7 @@ class _Reader:
             int((self._negated(top, frame) or nobody) != denied),
             ", ".join(dict.fromkeys(hedges)),
             int(self.tokens[top].head < 0),
+            verb.start,
             *agent_span,
             self._head(agent),
             *object_span,

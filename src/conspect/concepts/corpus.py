@@ -29,7 +29,7 @@ class Corpus:
     def __init__(self, snapshot: Snapshot, workers: Workers, ids: Sequence[str] | None = None):
         self.snapshot, self.workers = snapshot, workers
         self.ids = snapshot.ids if ids is None else ids
-        self.whole = len(self.ids) == len(snapshot.ids)
+        self.whole = list(self.ids) == snapshot.ids
         self.document = lru_cache(maxsize=32)(snapshot.document)
         self._built: dict[str, Arrays] = {}
 

@@ -13,7 +13,7 @@ from conspect.concepts.results import Graph, Node
 FONT = 13  # pixels, as are the next four
 LINE = 16
 ROW_GAP = 10
-COLUMN_GAP = 44
+COLUMN_GAP = 48
 MARGIN = 12
 WRAP = 30  # characters on a line: wider boxes are shorter, but push a deep graph off the page
 MOST_LINES = 4
@@ -33,6 +33,7 @@ class _Shape:
     width: float
     height: float
     branches: list[_Shape] = field(default_factory=list)
+    gap: float = 0  # where the space to the left of its column begins
     x: float = 0  # of the centre
     y: float = 0
 
@@ -88,9 +89,9 @@ def _lay_out(graph: Graph) -> dict[str, _Shape]:
         members = [shape for shape in shapes.values() if shape.column == column]
         width = max(shape.width for shape in members)
         for shape in members:
-            # Shapes keep to the side that faces the root, so that no arrow passes behind another.
+            # Shapes keep to the side that faces the root, to keep their arrows short.
             slack = (width - shape.width) / 2 * (0 if shape.branches else 1 if column < 0 else -1)
-            shape.x = left + width / 2 + slack
+            shape.x, shape.gap = left + width / 2 + slack, left - COLUMN_GAP
         left += width + COLUMN_GAP
     return shapes
 
@@ -127,10 +128,13 @@ def _stack(shapes: list[_Shape], middle: float) -> None:
 
 def _arrow(source: _Shape, target: _Shape) -> str:
     start, end = source.x + source.width / 2, target.x - target.width / 2
-    bend = end - 6 - min(COLUMN_GAP, end - start) / 2
+    # An arrow bends only between two columns, where it can cross no shape.
+    left, right = target.gap, target.gap + COLUMN_GAP - 7
+    bend = (left + right) / 2
     return (
         f'<g opacity=".6"><path fill="none" stroke="currentColor" d="M{start:.1f} {source.y:.1f} '
-        f'C{bend:.1f} {source.y:.1f} {bend:.1f} {target.y:.1f} {end - 6:.1f} {target.y:.1f}"/>'
+        f"H{left:.1f} C{bend:.1f} {source.y:.1f} {bend:.1f} {target.y:.1f} "
+        f'{right:.1f} {target.y:.1f} H{end - 6:.1f}"/>'
         f'<path d="M{end:.1f} {target.y:.1f} l-7 -3.5 v7 z"/></g>'
     )
 

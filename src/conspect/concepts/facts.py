@@ -29,6 +29,7 @@ QUOTES = 20  # the most sentences given for one fact; `count` has them all
 IDENTITY = ("agent", "action", "object", "negated", "modality")
 ONE_SIDED = 0.15  # the worth of a statement with a term on one side only, against one with two
 EMPTY_VERB = 0.25  # the worth of "see" or "consider", against a verb of substance
+SUBORDINATE = 0.5  # the worth of a clause inside another, against a main clause
 HEDGED = 0.6  # the worth of what is only possible or supposed, against what is asserted
 
 
@@ -60,11 +61,24 @@ def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int) -> list[F
     rows = np.flatnonzero(closeness)
     identities = np.column_stack([table[column][rows] for column in IDENTITY])
     _, facts = np.unique(identities, axis=0, return_inverse=True)
-    strength = strengths(table, terms_of(corpus))[rows]
-    scores = np.bincount(facts, closeness[rows] * (strength + 0.05))
-    return found + [
-        fact_of(corpus, table, rows[facts == fact]) for fact in best(scores, n - len(found))
-    ]
+    terms = terms_of(corpus)
+    worth = closeness[rows] * (strengths(table, terms)[rows] + 0.01)
+    scores = np.asarray(np.bincount(facts, worth) / np.sqrt(np.bincount(facts)), np.float64)
+    if roles == Roles():
+        firsts = rows[np.unique(facts, return_index=True)[1]]
+        for role in ("agent", "object"):
+            scores /= 1 + _repeats(terms.at(table.places(f"{role}_head")[firsts]), scores)
+            scores *= np.where(table[f"{role}_end"][firsts], 1, ONE_SIDED)
+    chosen = best(scores, n - len(found))
+    return found + [fact_of(corpus, table, rows[facts == fact]) for fact in chosen]
+
+
+def _repeats(terms: NDArray[np.intp], scores: NDArray[np.floating]) -> NDArray[np.intp]:
+    """For each fact, how many better ones have the same term, so that an overview can vary."""
+    order = np.lexsort((-scores, terms))
+    repeats = np.empty(len(terms), np.intp)
+    repeats[order] = np.arange(len(terms)) - np.searchsorted(terms[order], terms[order])
+    return repeats
 
 
 def strengths(
@@ -79,7 +93,10 @@ def strengths(
     empty = np.array([action.split()[0] in SUPPORT_VERBS for action in table.names("action")], bool)
     hedged = np.array([bool(modality) for modality in table.names("modality")], bool)
     strength *= np.where(empty[table["action"]], EMPTY_VERB, 1)
-    return np.asarray(strength * np.where(hedged[table["modality"]], HEDGED, 1))
+    strength *= np.where(hedged[table["modality"]], HEDGED, 1)
+    strength *= np.where(table["main"], 1, SUBORDINATE)
+    in_term = terms.at(table.places("verb")) >= 0  # "quantity demanded" states nothing
+    return np.asarray(strength * ~in_term)
 
 
 def fact_of(corpus: Corpus, table: Table, rows: NDArray[np.intp]) -> Fact:

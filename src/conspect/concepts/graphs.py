@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from conspect.concepts.key import best, evidence_rows, term_scores
 from conspect.concepts.phrases import spelled
 from conspect.concepts.results import Edge, Graph, Node, Quote
 from conspect.concepts.structures import ROLE_NAMES, holder, levels, structures
+from conspect.concepts.tables import Table
 from conspect.concepts.terms import Terms, terms_of
 from conspect.errors import InputError, LimitError, NotFoundError
 from conspect.records import Document, Sentence
@@ -23,7 +25,15 @@ if TYPE_CHECKING:
 
 MOST_CHARACTERS = 5_000  # of a text drawn sentence by sentence: no one can read a larger picture
 KINDS = 5  # narrower terms shown, as "natural monopoly" is for "monopoly"
-_PASSING_MODALS = frozenset({"", "will", "can", "would"})  # as textbooks state general truths
+LONGEST_LABEL = 8  # words of an argument in a box; a longer one is cut after its head
+NEGATED = 0.5  # the worth of a denial, which tends to be about one case, against an assertion
+
+# What is only supposed, planned or asked is not drawn. "Will" and "would" state general truths.
+_MODALS = {"": "", "will": "", "would": ""} | {
+    modal: f"{modal} " for modal in ("can", "could", "may", "might", "must", "should")
+}
+_WORD = re.compile(r"[\w-]+")
+_ARTICLE = re.compile(r"^(?:an?|the) ", re.IGNORECASE)
 
 
 class _Link(NamedTuple):
@@ -125,19 +135,34 @@ def _stated_links(corpus: Corpus, terms: Terms, term: int, n: int) -> Iterator[_
     table = corpus.table(CLAUSES)
     agents, objects = (terms.at(table.places(f"{role}_head")) for role in ("agent", "object"))
     others = np.where(agents == term, objects, agents)
-    rows = np.flatnonzero(((agents == term) != (objects == term)) & (others >= 0))
-    modalities = ["" if one in _PASSING_MODALS else one for one in table.names("modality")]
-    strength = strengths(table, terms)
-    alike: dict[tuple[str, str, bool], list[int]] = {}
+    strength = strengths(table, terms) * np.where(table["negated"], NEGATED, 1)
+    copula = table["action"] == table.names("action").find("be")
+    strength *= ~copula | (table["negated"] == 0)  # what something is not says little of it
+    rows = np.flatnonzero(((agents == term) != (objects == term)) & (others >= 0) & (strength > 0))
+    alike: dict[tuple[int, str, bool], list[int]] = {}
     for row in rows[np.argsort(-strength[rows], kind="stable")].tolist():
-        action, modality = table.string("action", row), modalities[table["modality"][row]]
-        relation = "not " * int(table["negated"][row]) + action + f" ({modality})" * bool(modality)
-        key = (terms.spellings[others[row]], relation, bool(objects[row] == term))
-        alike.setdefault(key, []).append(row)
+        if (modal := _MODALS.get(table.string("modality", row))) is not None:
+            relation = modal + "not " * int(table["negated"][row]) + table.string("action", row)
+            alike.setdefault((others[row], relation, bool(objects[row] == term)), []).append(row)
     links = list(alike.items())
     for number in best(np.array([strength[stating].sum() for _, stating in links]), n):
-        key, stating = links[number]
-        yield _Link(*key, len(stating), corpus.quote(table, stating[0]))
+        (other, relation, inward), stating = links[number]
+        role = "agent" if inward else "object"
+        label = _short_argument(corpus, table, stating, role) or terms.spellings[other]
+        yield _Link(label, relation, inward, len(stating), corpus.quote(table, stating[0]))
+
+
+def _short_argument(corpus: Corpus, table: Table, rows: list[int], role: str) -> str:
+    """The argument as written, whole or up to its head, if that is short and these rows agree."""
+    row = rows[0]
+    if len(set(table[role][rows].tolist())) > 1:
+        return ""
+    text = corpus.document(table.ids[table["document"][row]]).text
+    start, head, end = (table[f"{role}_{place}"][row] for place in ("start", "head", "end"))
+    head_word = _WORD.match(text, head)
+    stops = [end, *([head_word.end()] if head_word else [])]
+    arguments = (_ARTICLE.sub("", spelled(text, start, stop)) for stop in stops)
+    return next((one for one in arguments if len(one.split()) <= LONGEST_LABEL), "")
 
 
 def _kinds(corpus: Corpus, terms: Terms, term: int) -> Iterator[_Link]:

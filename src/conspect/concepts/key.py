@@ -48,8 +48,8 @@ def term_scores(corpus: Corpus, terms: Terms) -> NDArray[np.float64]:
 
 def best(scores: NDArray[np.number], n: int) -> list[int]:
     """The numbers of the n highest scores above 0, with ties in their own order."""
-    order = np.argsort(-scores, kind="stable")[:n]
-    return [int(number) for number in order if scores[number] > 0]
+    numbers = np.flatnonzero(scores > 0)
+    return [int(number) for number in numbers[np.argsort(-scores[numbers], kind="stable")[:n]]]
 
 
 def evidence_rows(terms: Terms, term: int) -> list[int]:

@@ -19,6 +19,7 @@ PLAIN, CORE, HEADING, DEFINED = range(4)  # where a phrase stands, from least to
 
 _WORD = re.compile(r"[^\W\d_][\w.&+#'’-]*")
 _MARKUP = re.compile(r"[{}]|</?\w+[ >/]|\);|\w=[\"']|\|.*\||://|^:\w+:")
+_EMPHASIS = re.compile(r"`([^`]*)`|`|(?<!\w)\*+(?=\w)|(?<=\w)\*+(?!\w)")
 _BRACKETED = re.compile(r"[*_]* \(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
 _DEFINING = re.compile(
     r"[*_`]*(?: \(\w+\))?(?::\s| (?:is|are) (?:an?|the) | (?:refers? to|means|is defined) )"
@@ -65,7 +66,7 @@ def prose(document: Document, analysis: Analysis) -> list[Sentence]:
 
 def spelled(text: str, start: int, end: int) -> str:
     """A span on one line, without Markdown's marks for code and emphasis."""
-    return " ".join(re.sub(r"`|\*\*", "", text[start:end]).split())
+    return " ".join(_EMPHASIS.sub(r"\1", text[start:end]).split()).rstrip(",;")
 
 
 def word_key(text: str, token: Token) -> str:
@@ -115,7 +116,7 @@ def noun_phrases(text: str, sentence: Sentence) -> list[str]:
 
 
 def mentions(document: Document, analysis: Analysis) -> Iterator[Mention]:
-    """The phrases of a document's prose, in order."""
+    """The phrases of a document's prose, in the order of their starts."""
     text = document.text
     headings = {" ".join(heading.title.split()) for heading in document.headings}
     for sentence in prose(document, analysis):

@@ -22,7 +22,9 @@ SEGMENT_POINTS = 1
 CANDIDATES = 40  # sentences read for each one chosen: more may find a better one, more slowly
 REPEATED = 0.3  # what is left of a term's worth once a chosen sentence has used it
 SAME_DOCUMENT = 0.6  # what is left of a sentence's worth for each one chosen from its document
-DEFINITION = 1.0  # extra worth of the term that a sentence defines
+SUBJECT = 1.5  # extra worth of the term that is a sentence's agent
+DEFINITION = 3.0  # and of the term that it defines
+LEAST_SOUNDNESS = 0.25  # a sentence below this is given only if there is no other
 OPENING = 0.5  # extra worth of a document's first sentences, which tend to announce its subject
 
 # Each sign that a sentence cannot stand alone, with the share of its worth that is left.
@@ -30,14 +32,21 @@ _FAULTS = [
     (re.compile(pattern), left)
     for pattern, left in [
         (r"^\W*(?:This|That|These|Those|It|They|He|She|Such|Here|Now|Then|There|Both|Its)\b", 0.3),
-        (r"^\W*(?:However|But|And|Or|So|Thus|Therefore|Hence|Also|Instead|Again|Finally)\b", 0.4),
-        (r"^\W*(?:Similarly|Conversely|First|Second|Third|Step|Note|Notice|Recall|Let)\b", 0.4),
+        (
+            r"^\W*(?:However|But|And|Or|So|Thus|Therefore|Hence|Also|Instead|Rather|Again|Finally)\b",
+            0.4,
+        ),
+        (
+            r"^\W*(?:Similarly|Conversely|First|Second|Third|Step|Note|Notice|Recall|Let|Perhaps)\b",
+            0.4,
+        ),
         (r"(?i)\b(?:for example|for instance|suppose|consider|imagine|in this case)\b", 0.4),
         (r"(?i)\b(?:figure|table|fig|above|below|following|previous|chapter|section)\b", 0.35),
         (r"(?i)\b(?:this|these|those|we|our|us|I)\b", 0.7),
         (r"\d\D+\d+\D+\d|[$=]", 0.5),
         (r"(?<![.!])(?<![.!]\W)(?<![.!]\W\W)\Z", 0.3),
-        (r"^\W*[a-z]", 0.7),
+        (r"^\W*[a-z]|`", 0.7),
+        (r"^The \w+ (?:is|has|\w+s|\w+ed) (?!an? )", 0.5),  # which one?
     ]
 ]
 
@@ -57,14 +66,15 @@ class _Chooser:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.terms, self.clauses = corpus, terms_of(corpus), corpus.table(CLAUSES)
         self.scores = term_scores(corpus, self.terms)
-        strength = strengths(self.clauses, self.terms, self.scores) * (1 + self.clauses["main"]) / 2
-        order = np.lexsort((-strength, self.clauses.places("sentence")))
+        strength = strengths(self.clauses, self.terms, self.scores)
+        whole = (self.clauses["main"] > 0) & (self.clauses["object_end"] > 0) & (strength > 0)
+        order = np.lexsort((-strength, ~whole, self.clauses.places("sentence")))
         self.places, firsts = np.unique(self.clauses.places("sentence")[order], return_index=True)
-        self.rows = order[firsts]  # each sentence's strongest clause
-        self.strength = strength[self.rows]
+        self.rows = order[firsts]  # each sentence's main clause, or else its strongest
+        self.strength = np.maximum.reduceat(strength[order], firsts)
+        self.agents = self.terms.at(self.clauses.places("agent_head"))
         mentions = self.terms.mentions
         self.used = np.flatnonzero(self.terms.chosen)
-        self.used = self.used[np.argsort(mentions.places("start")[self.used], kind="stable")]
         self.starts = mentions.places("start")[self.used]
 
     def points(
@@ -90,7 +100,7 @@ class _Chooser:
         soundness[read] = [
             _soundness(self.corpus.quote(self.clauses, rows[at]).text) for at in read
         ]
-        prior *= soundness
+        prior *= soundness * (soundness >= min(LEAST_SOUNDNESS, soundness.max(initial=0)))
         chosen: dict[str, int] = {}
         while len(chosen) < n and prior.any():
             at = int(values().argmax())
@@ -143,7 +153,12 @@ class _Chooser:
         size = max(len(self.scores), 1)
         cells, once = np.unique(owners * size + self.terms.term[inside], return_index=True)
         defined = self.terms.mentions["standing"][inside[once]] == DEFINED
-        return cells // size, cells % size, 1 + DEFINITION * defined
+        owners, terms = np.divmod(cells, size)
+        return (
+            owners,
+            terms,
+            1 + DEFINITION * defined + SUBJECT * (terms == self.agents[rows[owners]]),
+        )
 
 
 def _soundness(sentence: str) -> float:

@@ -56,7 +56,7 @@ class Names:
         """Which strings hold all of these space-separated words."""
         text, holds = self._text.tobytes(), np.ones(len(self), bool)
         for word in words:
-            sought = f" {word} ".encode()
+            sought = f" {word} ".encode(errors="replace")
             places = np.cumsum([len(before) + len(sought) for before in text.split(sought)[:-1]])
             found = np.zeros(len(self), bool)
             found[np.searchsorted(self._bounds, places) - 1] = True

@@ -57,8 +57,7 @@ class Terms:
         """The term whose chosen mention covers each of these places, or -1."""
         starts, ends = (self.mentions.places(side)[self.chosen] for side in ("start", "end"))
         terms = np.append(self.term[self.chosen], -1)
-        order = np.append(np.argsort(starts, kind="stable"), -1)
-        before = order[np.searchsorted(starts, places, "right", sorter=order[:-1]) - 1]
+        before = np.searchsorted(starts, places, "right") - 1
         return np.where(places < np.append(ends, -1)[before], terms[before], -1)
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from conspect.concepts.corpus import quote
 from conspect.concepts.key import best
 from conspect.words.results import Context, Line, Neighbour
-from conspect.words.space import ENOUGH_USES, near_tokens
-from conspect.words.vocabulary import Vocabulary
+from conspect.words.space import near_tokens, too_few
+from conspect.words.vocabulary import Uses, Vocabulary
 
 SIDE = 60  # characters of a concordance line on each side of the word
 WINDOW = 3  # content words on each side that count as near
@@ -19,19 +19,42 @@ COLLOCATES = 12
 
 
 def word_context(vocabulary: Vocabulary, typed: str, n: int) -> Context:
-    """The word's collocates, and n of its uses, spread evenly over the library in reading order."""
-    word = vocabulary.require(typed)
-    uses = np.flatnonzero(vocabulary.uses.word == word)
-    shown = uses[np.linspace(0, len(uses) - 1, min(n, len(uses))).astype(int)]
-    spelling = vocabulary.spellings[word]
-    few = f"{spelling!r} has only {len(uses)} of the {ENOUGH_USES} uses that collocates need"
+    """The collocates of a word or any phrase, and n of its uses, spread evenly over the library."""
+    if vocabulary.find(typed) is None and len((uses := _uses_of_phrase(vocabulary, typed)).word):
+        spelling = typed
+    else:
+        word = vocabulary.require(typed)
+        spelling, uses = (
+            vocabulary.spellings[word],
+            vocabulary.uses.only(vocabulary.uses.word == word),
+        )
+    count = len(uses.word)
+    shown = uses.only(np.linspace(0, count - 1, min(n, count)).astype(np.intp))
     return Context(
         spelling,
-        len(uses),
-        _collocates(vocabulary, word, uses),
-        tuple(_line(vocabulary, use) for use in shown),
-        few if len(uses) < ENOUGH_USES else None,
+        count,
+        _collocates(vocabulary, uses),
+        tuple(_line(vocabulary, *span) for span in zip(shown.first, shown.last, strict=True)),
+        too_few(spelling, count),
     )
+
+
+def _uses_of_phrase(vocabulary: Vocabulary, typed: str) -> Uses:
+    """The runs of tokens that have the typed words' stems, for what is not in the vocabulary."""
+    from conspect.concepts.clauses import wording
+
+    tokens, words = vocabulary.tokens, typed.lower().split()
+    keys = list(tokens.names("word"))
+    first = np.arange(len(tokens["word"]) - len(words) + 1 if words else 0, dtype=np.int32)
+    for offset, word in enumerate(words):
+        stems = wording(word)
+        same = [
+            key == word or (key[:2] == stems[:2] != "" and wording(key) == stems) for key in keys
+        ]
+        first = first[np.array(same, bool)[tokens["word"][first + offset]]]
+    sentences = vocabulary.sentences()
+    first = first[sentences[first] == sentences[first + len(words) - 1]]
+    return Uses(np.full_like(first, -1), first, first + len(words) - 1, np.ones(len(first), bool))
 
 
 def log_likelihood(
@@ -59,21 +82,21 @@ def log_likelihood(
     return np.asarray(2 * terms.sum(axis=0) * np.sign(together - expected[0]))
 
 
-def _collocates(vocabulary: Vocabulary, word: int, uses: NDArray[np.intp]) -> tuple[Neighbour, ...]:
+def _collocates(vocabulary: Vocabulary, uses: Uses) -> tuple[Neighbour, ...]:
     near = np.unique(np.concatenate([at for _, at, _ in near_tokens(vocabulary, uses, WINDOW)]))
     size, words = len(vocabulary.keys), vocabulary.token_words
     together = np.bincount(words[near], minlength=size)
     counts = np.bincount(words[words >= 0], minlength=size)
     scores = log_likelihood(together, len(near), counts, int(counts.sum())) * (together > 1)
-    scores[word] = 0
+    scores[uses.word[uses.word >= 0]] = 0
     return tuple(
         Neighbour(vocabulary.spellings[other], round(float(scores[other]), 1), int(together[other]))
         for other in best(scores, COLLOCATES)
     )
 
 
-def _line(vocabulary: Vocabulary, use: int) -> Line:
-    tokens, first, last = vocabulary.tokens, vocabulary.uses.first[use], vocabulary.uses.last[use]
+def _line(vocabulary: Vocabulary, first: int, last: int) -> Line:
+    tokens = vocabulary.tokens
     document = vocabulary.corpus.document(tokens.ids[tokens["document"][first]])
     found = quote(document, int(tokens["start"][first]), int(tokens["end"][last]))
     left = document.text[max(0, found.start - SIDE) : found.start]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -70,18 +72,18 @@ def word_senses(space: Space, typed: str) -> Listing[Sense]:
     """
     vocabulary = space.vocabulary
     word = vocabulary.require(typed)
-    uses = np.flatnonzero(vocabulary.uses.word == word)
-    uses = uses[:: -(-len(uses) // SAMPLED_USES)]
+    step = math.ceil(vocabulary.counts[word] / SAMPLED_USES)
+    uses = vocabulary.uses.only(np.flatnonzero(vocabulary.uses.word == word)[::step])
     pairs = list(near_tokens(vocabulary, uses, SENSE_WINDOW))
     owners, tokens = (np.concatenate([pair[side] for pair in pairs]) for side in (0, 1))
     around = vocabulary.token_words[tokens]
     owners, around = owners[around != word], around[around != word]
     rarity = np.log(len(vocabulary.token_words) / np.maximum(vocabulary.counts, 1))
-    sums = np.zeros((len(uses), space.vectors.shape[1]))
+    sums = np.zeros((len(uses.word), space.vectors.shape[1]))
     np.add.at(sums, owners, (space.vectors_of(around) - space.centre) * rarity[around, None])
     contexts = unit(sums)
     senses = _distinct_clusters(contexts)
-    whole = np.bincount(owners, minlength=len(uses)) >= EXAMPLE_WORDS
+    whole = np.bincount(owners, minlength=len(uses.word)) >= EXAMPLE_WORDS
 
     def sense(number: int) -> Sense:
         inside = senses == number
@@ -90,7 +92,7 @@ def word_senses(space: Space, typed: str) -> Listing[Sense]:
         )
         telling = here * (here / np.maximum(anywhere, 1)) * rarity**2 * space.trust
         typical = inside * (1 + whole + contexts @ contexts[inside].mean(axis=0))
-        shown = vocabulary.uses.first[uses[best(typical, SENSE_EXAMPLES)]]
+        shown = uses.first[best(typical, SENSE_EXAMPLES)]
         return Sense(
             tuple(vocabulary.spellings[other] for other in best(telling, SENSE_WORDS)),
             round(inside.mean() * int(vocabulary.counts[word])),

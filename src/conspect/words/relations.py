@@ -18,6 +18,7 @@ ENOUGH_JOINS = 3  # times that the text must join a pair for its patterns to be 
 ENOUGH_PAIRS = 8  # that a pattern must join for its likes to be trusted
 CLUSTERED_PAIRS = 3_000  # the most often joined
 RELATION_DIMENSIONS = 40
+BELONGING = 0.5  # the least cosine to a cluster's centre: k-means puts strays somewhere too
 SHOWN_PAIRS = 8
 
 
@@ -103,11 +104,10 @@ def relation_clusters(pairs: Pairs, k: int) -> Listing[Relation]:
     groups, centres = clusters(vectors, k)
 
     def relation(number: int) -> Relation:
-        inside = groups == number
+        closeness = vectors @ centres[number] * (groups == number)
+        inside = (groups == number) & (closeness >= min(BELONGING, closeness.max()))
         usual = weights[np.flatnonzero(inside)].sum(axis=0)
-        typical = (
-            inside * np.maximum(vectors @ centres[number], 1e-3) ** 2 * np.log(pairs.totals[rows])
-        )
+        typical = inside * closeness**2 * np.log(pairs.totals[rows])
         shown = rows[best(typical, SHOWN_PAIRS)]
         return Relation(
             tuple(pairs.patterns[at] for at in best(usual * (usual > usual.max() / 5), 4)),

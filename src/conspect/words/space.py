@@ -15,7 +15,7 @@ from conspect.concepts.key import best
 from conspect.store.arrays import Arrays
 from conspect.words.algebra import Vectors, count_matrix, ppmi, reduced, unit_rows
 from conspect.words.results import Listing, Neighbour
-from conspect.words.vocabulary import TOKENS, VERSION, Vocabulary, vocabulary_of
+from conspect.words.vocabulary import TOKENS, VERSION, Uses, Vocabulary, vocabulary_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -70,13 +70,16 @@ class Space:
         """Why the evidence about these words is too thin to trust, if it is."""
         vocabulary, size = self.vocabulary, len(self.vocabulary.token_words)
         for word in words:
-            if (count := vocabulary.counts[word]) < ENOUGH_USES:
-                return (
-                    f"{vocabulary.spellings[word]!r} has {count} of the {ENOUGH_USES} uses needed"
-                )
+            if few := too_few(vocabulary.spellings[word], vocabulary.counts[word]):
+                return few
         if size < ENOUGH_TOKENS:
             return f"the library has {size:,} of the {ENOUGH_TOKENS:,} words of English needed"
         return None
+
+
+def too_few(word: str, count: int) -> str | None:
+    """Why a word's uses are too few to learn from, if they are."""
+    return f"{word!r} has {count} of the {ENOUGH_USES} uses needed" if count < ENOUGH_USES else None
 
 
 def space_of(corpus: Corpus) -> Space:
@@ -94,12 +97,12 @@ def similar_words(space: Space, typed: str, n: int) -> Listing[Neighbour]:
 
 
 def near_tokens(
-    vocabulary: Vocabulary, uses: NDArray[np.intp], window: int
+    vocabulary: Vocabulary, uses: Uses, window: int
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp], int]]:
     """For each distance and side: which of these uses have a content word there, and its token."""
     content = np.flatnonzero(vocabulary.token_words >= 0)
     sentences = vocabulary.sentences()
-    first, last = vocabulary.uses.first[uses], vocabulary.uses.last[uses]
+    first, last = uses.first, uses.last
     before, after = np.searchsorted(content, first), np.searchsorted(content, last, "right") - 1
     for distance in range(1, window + 1):
         for places in (before - distance, after + distance):
@@ -110,8 +113,8 @@ def near_tokens(
 
 def _context_counts(vocabulary: Vocabulary, words: NDArray[np.intp]) -> csr_array:
     """Counts of these words by the words near them, where nearer ones count more."""
-    uses = np.flatnonzero(np.isin(vocabulary.uses.word, words))
-    rows = np.searchsorted(words, vocabulary.uses.word[uses])
+    uses = vocabulary.uses.only(np.isin(vocabulary.uses.word, words))
+    rows = np.searchsorted(words, uses.word)
     shape = (len(words), len(vocabulary.keys))
     counts: csr_array = sum(
         count_matrix(rows[found], vocabulary.token_words[tokens], shape)

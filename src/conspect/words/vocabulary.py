@@ -60,6 +60,10 @@ class Uses(NamedTuple):
     last: NDArray[np.int32]
     free: NDArray[np.bool_]
 
+    def only(self, which: NDArray[np.bool_ | np.intp] | slice) -> Uses:
+        """Some of the uses."""
+        return Uses(self.word[which], self.first[which], self.last[which], self.free[which])
+
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
