@@ -70,9 +70,8 @@ def test_noun_phrases_have_no_determiners_or_pronouns():
 def test_a_summary_passes_over_sentences_that_cannot_stand_alone(library_of):
     points = library_of(MARKETS).summarize("ceilings", n=2).points
     assert all("ceiling" in point.sentence.text for point in points)
-    assert ("Price ceilings", "cause", "shortages") in [
-        (p.agent, p.action, p.object) for p in points
-    ]
+    first = points[0]
+    assert (first.agent, first.action, first.object) == ("A price ceiling", "be", "a legal maximum")
 
 
 def test_a_repeated_sentence_is_in_a_summary_once(library_of):

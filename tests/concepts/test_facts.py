@@ -65,6 +65,11 @@ def test_negation_and_modality_are_marked(library_of):
     assert found == CASES
 
 
+def test_a_negative_word_is_not_marked_twice(library_of):
+    facts = library_of({"a": "Acme bought no shares."}).facts()
+    assert stated(facts) == [("Acme", "buy", "shares", True, "", 1)]
+
+
 def test_different_quantities_are_different_facts(library_of):
     library = library_of({"a": "More firms entered the market. Fewer firms entered the market."})
     assert sorted(fact.agent for fact in library.facts(action="enter")) == [

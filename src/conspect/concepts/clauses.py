@@ -17,7 +17,10 @@ from conspect.records import Analysis, Argument, Document, Frame, Sentence
 CORE_ROLES = ("ARG0", "ARG1", "ARG2", "ARG3", "ARG4")
 ARTICLES = frozenset({"a", "an", "the"})
 NEGATIVES = frozenset({"not", "n't", "never", "neither", "nor", "without"})
-NOTHING = re.compile(r"(?i)(?:no|none|nobody|nothing|neither)\b(?![-.]| (?:more|less|fewer) than)")
+NOTHING = re.compile(
+    r"(?i)(?:no one|no|none of|none|nobody|nothing|neither)(?:\s|$)"
+    r"(?!but |(?:more|less|fewer|other) than)"
+)
 CONDITIONS = frozenset({"if", "unless", "whether"})
 # A clause under one of these verbs holds when the verb does; under the next ones, it does not.
 IMPLYING = frozenset(
@@ -102,7 +105,9 @@ class _Reader:
         modals = [part for part in frame.args if part.role == "ARGM-MOD"]
         hedges += [self.lemmas[index] for part in modals for index in self._inside(part)]
         hedges += [modal for modal in self._modals(top) if modal not in hedges]
-        nobody = any(NOTHING.match(self.text, *span) for span in (agent_span, object_span))
+        written = (agent_span, object_span)
+        agent_span, object_span = map(self._without_negative, written)
+        nobody = (agent_span, object_span) != written
         return Clause(
             wording(self.text[slice(*agent_span)]),
             " ".join(dict.fromkeys(action)),
@@ -153,6 +158,11 @@ class _Reader:
         if len(inside) > 1 and self._opens(inside):
             return [self.lemmas[inside[0]]], (self.tokens[inside[1]].start, part.end)
         return [], (part.start, part.end)
+
+    def _without_negative(self, span: tuple[int, int]) -> tuple[int, int]:
+        """What is left of "no record" or "nobody" once the whole clause is marked as negated."""
+        negative = NOTHING.match(self.text, *span)
+        return (negative.end(), span[1]) if negative else span
 
     def _opens(self, inside: list[int]) -> bool:
         """Whether the first token is a preposition of all the rest, unlike "at" in "at least"."""
