@@ -1,6 +1,8 @@
 """How well `summarize --segments` finds the borders between sections that have lost their headings.
 
-Consecutive Markdown files of a folder are joined into long texts, and every heading is removed.
+Consecutive Markdown files of a folder are joined into long texts, and their chapter and section
+headings are removed.
+
 The measure is Pk (Beeferman, Berger and Lafferty): the share of sentence pairs, half a section
 apart, that are wrongly put in the same or in different segments. Lower is better.
 

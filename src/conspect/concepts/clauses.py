@@ -229,4 +229,4 @@ class _Reader:
         return ["command"] if bare and not self._modals(root) else []
 
 
-CLAUSES = Survey("clauses", 1, Clause, clauses)
+CLAUSES = Survey("clauses", 2, Clause, clauses)

@@ -192,4 +192,4 @@ def _standing(text: str, sentence: Sentence, phrase: Phrase) -> int:
     return CORE if any(token.deprel in CORE_RELATIONS for token in tokens) else PLAIN
 
 
-MENTIONS = Survey("phrases", 1, Mention, mentions)
+MENTIONS = Survey("phrases", 2, Mention, mentions)
