@@ -44,6 +44,7 @@ def test_queries_in_each_form(file, name, text):
         ("qrels.txt", "1\t0\ta\t2\n1\t0\tb\t0\n2\t0\ta\t1"),
         ("qrels.tsv", "query-id\tcorpus-id\tscore\n1\ta\t2\n1\tb\t0\n2\ta\t1\n"),
         ("qrels.txt", "query document grade\n1 a 2\n1 b 0\n2 a 1\n"),
+        ("qrels.tsv", '"1"\t"a"\t"2"\n"1"\t"b"\t"0"\n"2"\t"a"\t"1"\n'),
         ("qrels.csv", "1,a,2\n1,b,0\n2,a,1\n"),
         ("qrels.csv", "Judged in May\nRelevance;Document;Query\n2,0;a;1\nno;b;1\nYes;a;2\n"),
         (

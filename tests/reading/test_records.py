@@ -67,9 +67,18 @@ def test_a_workbook_gives_the_same_and_leaves_hidden_sheets_out(read):
         [7, "Moths", 'Lamps, lures; and "traps"', 1.5, date(2024, 2, 13)],
         [8.0, "Bees", "Hives", 2, datetime(2024, 2, 1)],
     ]
-    *records, rest = read("a.xlsx", workbook(rooms=[["Hall", 80]], papers=rows, hidden=[["key"]]))
+    skipped, *records = read(
+        "a.xlsx", workbook(rooms=[["Hall", 80]], papers=rows, hidden=[["key"]])
+    )
     assert records == EXPECTED
-    assert (rest.id, rest.text) == ("a.xlsx", "rooms\n\nHall | 80")
+    assert skipped.source == "a.xlsx:rooms"
+    (whole,) = read("a.xlsx", workbook(rooms=[["Hall", 80]], days=[["Monday"]], hidden=[["key"]]))
+    assert whole.text == "rooms\n\nHall | 80\n\ndays\n\nMonday"
+
+
+def test_a_row_of_totals_is_no_document_and_a_stray_nul_does_no_harm(read):
+    *documents, skipped = read("a.csv", CLEAN.replace("Hives", "Hives\0") + "Total,,,3.5,\n")
+    assert (documents, skipped.source) == (EXPECTED, "a.csv:4")
 
 
 def test_rows_without_ids_keep_theirs_when_resorted(read):

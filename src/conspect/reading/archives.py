@@ -12,6 +12,7 @@ from conspect.reading.limits import (
     MAX_MEMBERS,
     MAX_UNPACKED_BYTES,
     MEGABYTE,
+    UnreadableError,
     damaged,
     locked,
     read_within,
@@ -68,6 +69,9 @@ def unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limit: int = MAX_FIL
     """The bytes of one member."""
     if info.flag_bits & _ENCRYPTED:
         raise locked()
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # zipfile cannot stop the other methods part of the way, so no limit would hold.
+        raise UnreadableError("unsupported", "is compressed in an unusual way. Unpack it first.")
     if info.file_size > limit:
         raise too_large(f"{limit // MEGABYTE} MB")
     with archive.open(info) as member:

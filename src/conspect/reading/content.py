@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from conspect.reading.limits import check_length
 from conspect.records import Heading
 
 MAX_TITLE = 300  # characters; a longer "heading" is a paragraph in the wrong style
@@ -64,6 +65,7 @@ class Draft:
         start = self._length + len(joint)
         self._parts += (joint, block)
         self._length = start + len(block)
+        check_length(self._length)
         self._pages += [start] * (self._pages_begun - len(self._pages))
         return start
 

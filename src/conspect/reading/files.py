@@ -12,8 +12,8 @@ from conspect.reading.limits import (
     MAX_FILE_BYTES,
     MAX_MARKUP_BYTES,
     MAX_TEXT_BYTES,
-    MEGABYTE,
     UnreadableError,
+    check_length,
     damaged,
     read_within,
     too_large,
@@ -143,8 +143,7 @@ def _document(name: str, data: bytes, form: _Format) -> Document:
     content = as_paper(read(data))
     if not content.text or content.text.isspace():
         raise _empty()
-    if len(content.text) > MAX_TEXT_BYTES:
-        raise too_large(f"{MAX_TEXT_BYTES // MEGABYTE} MB of text")
+    check_length(len(content.text))
     metadata = {"abstract": content.abstract} if content.abstract else {}
     return Document(name, content.text, content.title, metadata, content.headings, content.pages)
 

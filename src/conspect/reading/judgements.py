@@ -50,7 +50,7 @@ def read_queries(path: Source) -> dict[str, str]:
     queries: dict[str, str] = {}
     for position, (line, given_id, text) in enumerate(_queries(path), 1):
         query = (given_id or "").strip() or str(position)
-        if text is None:
+        if not text or text.isspace():
             raise InputError(f"{path}, line {line}, has no `text`. Give each query one.")
         if queries.setdefault(query, text) != text:
             raise InputError(f"{path}, line {line}, reuses the id {query!r}. Give it its own.")
@@ -86,9 +86,8 @@ def read_judgements(path: Source) -> Judgements:
 
 
 def _queries(path: Source) -> Iterable[_Query]:
-    suffix = suffix_of(path)
-    text = "" if suffix in WORKBOOKS or suffix in JSON_LINES else read_text(path)
-    if suffix in JSON_LINES or text.lstrip().startswith('{"'):
+    suffix, text = suffix_of(path), _text_of(path)
+    if _is_json(suffix, text):
         records = _json_fields(path, (_QUERY_IDS, _QUERY_TEXTS))
         return ((line, cells[0], cells[1]) for line, cells in records)
     if is_smart(text):
@@ -124,13 +123,13 @@ def _table_queries(path: Source) -> Iterator[_Query]:
 
 
 def _judgements(path: Source) -> Iterable[_Judgement]:
-    suffix = suffix_of(path)
-    text = "" if suffix in WORKBOOKS or suffix in JSON_LINES else read_text(path)
-    if suffix in JSON_LINES or text.lstrip().startswith("{"):
+    suffix, text = suffix_of(path), _text_of(path)
+    if _is_json(suffix, text):
         return _graded(list(_json_fields(path, (_JUDGED_QUERIES, _JUDGED_DOCUMENTS, _GRADES))))
     names = _JUDGED_QUERIES + _JUDGED_DOCUMENTS + _GRADES
     rows = [(line, _fields_of(each)) for line, each in _lines(text)]
-    if suffix in (*WORKBOOKS, ".csv") or any(len(cells) == 1 for _, cells in rows[-1:]):
+    unsplit = any(len(cells) == 1 for _, cells in rows[-1:])
+    if suffix in (*WORKBOOKS, ".csv") or '"' in text or unsplit:
         rows = max(read_sheets(path, names), key=lambda each: _has_names(each.rows, names)).rows
     if _has_names(rows, _JUDGED_DOCUMENTS):
         return _table_judgements(Sheet("", rows).table(names, str(path)))
@@ -181,6 +180,15 @@ def _graded(rows: list[_Judgement]) -> Iterable[_Judgement]:
     if any(cells[2] is not None for _, cells in rows):
         return rows
     return ((line, (*cells[:2], "1")) for line, cells in rows)
+
+
+def _text_of(path: Source) -> str:
+    """The file's text, where its suffix does not settle its form."""
+    return "" if suffix_of(path) in WORKBOOKS + JSON_LINES else read_text(path)
+
+
+def _is_json(suffix: str, text: str) -> bool:
+    return suffix in (*JSON_LINES, ".json") or text.lstrip().startswith('{"')
 
 
 def _json_fields(path: Source, names: Sequence[Sequence[str]]) -> Iterator[_Judgement]:

@@ -46,6 +46,12 @@ def locked() -> UnreadableError:
     return UnreadableError("password_protected", "needs a password. Save a copy without one.")
 
 
+def check_length(characters: int) -> None:
+    """Refuse a document whose text has grown past the limit."""
+    if characters > MAX_TEXT_BYTES:
+        raise too_large(f"{MAX_TEXT_BYTES // MEGABYTE} MB of text")
+
+
 def read_within(stream: IO[bytes], limit: int, head: bytes = b"") -> bytes:
     """The `head` already read and the rest of a stream, refused once past `limit` bytes."""
     chunks, size = [head], len(head)

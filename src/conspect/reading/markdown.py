@@ -17,7 +17,7 @@ _FIELD = re.compile(r"^(title|abstract): *[|>]?-?(.*(?:\n +.*)*)", re.MULTILINE)
 _OPENING = re.compile(r"\n[ \t]*+(?:(`{3,}+|~{3,}+|:{3,}+(?= ?\{))([^`\n]*+)(?=\n)|<pre\b)")
 _DIRECTIVE = re.compile(r" ?\{([\w:-]+)\}(.*)")
 _OPTIONS = re.compile(r"(?:\n[ \t]*:[\w-]+:.*)+|\n---\n(?:.*\n){0,30}?---")
-_HEADING = re.compile(r"\n(?:(#{1,6})[ \t]+(.*)|(={3,}|-{3,})[ \t]*(?=\n|\Z))")
+_HEADING = re.compile(r"\n(?:(#{1,6})[ \t\u00a0]+(.*)|(={3,}|-{3,})[ \t]*(?=\n|\Z))")
 _TITLE_MARKUP = re.compile(r"\{#[^{}]*\}| #+$|\*\*|`|\\(?=\W)|^\*(?=\w.*\*$)|(?<=\w)\*$")
 
 _CODE_DIRECTIVES = {"code", "code-block", "code-cell", "sourcecode", "r", "python", "julia"}

@@ -27,7 +27,7 @@ from conspect.reading.text import encodable
 
 STAMP_CHARACTERS = 40  # a scanned page may bear this much real text: a number or a scanner's name
 
-_PDFIUM = threading.Lock()  # PDFium is not safe in two threads, even on different files
+PDFIUM = threading.Lock()  # PDFium is not safe in two threads, even on different files
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _UNPRINTED = re.compile("[\0-\x08\x0b-\x1f\u00ad\uffff]")
 _LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010]$")
@@ -38,7 +38,7 @@ Bookmarks = defaultdict[int, set[str]]
 
 def read_pdf(data: bytes) -> Content:
     """A PDF's text in reading order. Headings come from its bookmarks and its type."""
-    with _PDFIUM:
+    with PDFIUM:
         pages, bookmarks, stated_title = _load(data)
     if not any(pages):
         return Content("")

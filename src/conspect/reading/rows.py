@@ -48,29 +48,39 @@ def header_names(columns: Columns) -> list[str]:
 def table_documents(
     name: str, sheets: Sequence[Sheet], columns: Columns
 ) -> Iterator[Document | Skipped]:
-    """A document for each row of the sheets that have a text column, and one for the others."""
+    """A document for each row of the sheets that have a text column, or else one for them all."""
     text_names = (columns.text,) if columns.text else TEXT_COLUMNS
     tables = [sheet.table(header_names(columns)) for sheet in sheets]
-    if columns.text and all(table.find(columns.text) is None for table in tables):
-        raise UnreadableError("ambiguous", tables[0].lacks(columns.text))
+    if all(table.find(*text_names) is None for table in tables):
+        if columns.text:
+            raise UnreadableError("ambiguous", tables[0].lacks(columns.text))
+        yield _one_document(name, sheets)
+        return
     records: list[Numbered] = []
-    rest = Draft()
     for sheet, table in zip(sheets, tables, strict=True):
         if table.find(*text_names) is None:
-            rest.add_heading(1, sheet.name if len(sheets) > 1 else "")
-            rest.add(table_text(cells for _, cells in sheet.rows))
+            message = f"{name}, sheet {sheet.name}, {table.lacks(text_names[0])}"
+            yield Skipped(f"{name}:{sheet.name}", "unsupported", message)
         elif columns.id and table.find(columns.id) is None:
             raise UnreadableError("ambiguous", table.lacks(columns.id))
         else:
             records += _row_records(table, columns, sheet.decimal)
     yield from record_documents(name, records, columns)
-    content = rest.content()
-    if content.text:
-        yield Document(name, content.text, headings=content.headings)
+
+
+def _one_document(name: str, sheets: Sequence[Sheet]) -> Document:
+    draft = Draft()
+    for sheet in sheets:
+        draft.add_heading(1, sheet.name if len(sheets) > 1 else "")
+        draft.add(table_text(cells for _, cells in sheet.rows))
+    content = draft.content()
+    return Document(name, content.text, headings=content.headings)
 
 
 def _row_records(table: Table, columns: Columns, decimal: str) -> Iterator[Numbered]:
-    own = {table.find(name): name for name in header_names(columns)}
+    names = header_names(columns)
+    own = {place: name for name in names if (place := table.find(name)) is not None}
+    wording = [place for place, name in own.items() if name != names[0]]
     width = len(table.columns)
     values: dict[str, list[Any]] = {}
     for at, column in enumerate(table.columns):
@@ -82,6 +92,8 @@ def _row_records(table: Table, columns: Columns, decimal: str) -> Iterator[Numbe
     for at, (line, row) in enumerate(zip(table.lines, table.rows, strict=True)):
         if len(row) > width:
             yield line, overflowing(table, row)
+        elif not any(row[place] for place in wording):  # such as a row of totals
+            yield line, UnreadableError("empty", "has no text or title. Fill it in or remove it.")
         else:
             yield line, {key: cells[at] for key, cells in values.items() if cells[at] is not None}
 

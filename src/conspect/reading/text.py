@@ -14,14 +14,18 @@ from conspect.reading.limits import MAX_TEXT_BYTES, UnreadableError, damaged, re
 from conspect.records import Source
 
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MOST_MESS = 1.0  # charset-normalizer's measure; text in another code page scores above this
 
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252 bytes as text, with every line ending in a line feed."""
-    text = _as_utf8(data)
+    # Any even run of bytes is valid UTF-16, so it needs evidence: a mark, or many zero bytes.
+    is_wide = data.startswith(_WIDE_MARKS) or (b"\0" in data and data.count(0) > len(data) / 10)
+    text = None if is_wide else _as_utf8(data)
     if text is None:
-        text = _as_other_encoding(data)
+        text = _detected(data, _WIDE if is_wide else ["cp1252"])
+    text = text.replace("\0", " ")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.removeprefix("\ufeff")
@@ -29,8 +33,6 @@ def decode(data: bytes) -> str:
 
 def _as_utf8(data: bytes) -> str | None:
     """The text, if it is UTF-8 but for the odd byte. Detection is a hundred times slower."""
-    if b"\0" in data:
-        return None
     text = data.decode(errors="replace")
     if "\ufffd" not in text:
         return text
@@ -38,14 +40,11 @@ def _as_utf8(data: bytes) -> str | None:
     return text if len(data) - len(text) > text.count("\ufffd") else None
 
 
-def _as_other_encoding(data: bytes) -> str:
+def _detected(data: bytes, choices: list[str]) -> str:
     from charset_normalizer import from_bytes
 
-    # Any even run of bytes is valid UTF-16, and short Western texts would be taken for Chinese.
-    is_wide = b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    choices = _WIDE if is_wide else ["cp1252"]
     best = from_bytes(data, cp_isolation=choices, threshold=_MOST_MESS).best()
-    if best is None or "\0" in (text := str(best)):
+    if best is None or (text := str(best)).count("\0") > len(text) / 10:
         raise UnreadableError(
             "damaged", "is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
         )

@@ -18,7 +18,7 @@ _NUMBERS = {
     for mark, other in (".,", ",.")
 }
 _CODE = re.compile(r"0\d|\+|\d{16}|\d+[eE]\d")  # postcodes, telephone numbers, long ids
-_MISSING = {"", "-", "n/a", "na", "#n/a", "null", "nan"}
+_MISSING = {"", "-", "n/a", "na", "#n/a", "null", "nan", "#div/0!", "#value!", "#ref!"}
 
 _MONTHS = "january february march april may june july august september october november december"
 _TIME = re.compile(r"(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?$", re.IGNORECASE)

@@ -11,6 +11,7 @@ from conspect.reading.text import decode
 _TITLES = {"title", "article-title", "articletitle", "head", "heading", "headline"}
 _SECTIONS = {"sec", "section", "chapter", "part", "div", "appendix", "sect1", "sect2", "sect3"}
 _CODE = {"programlisting", "screen", "pre", "preformat", "codeblock", "code"}
+_DEEPEST_LEVEL = 8
 _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w{2,30};)")
 
 
@@ -59,7 +60,7 @@ def _add(draft: Draft, element: Element, level: int) -> None:
     elif name in ("p", "para") or _is_paragraph(element):
         draft.add(_text(element))
     else:
-        level += name in _SECTIONS
+        level = min(level + (name in _SECTIONS), _DEEPEST_LEVEL)
         title = next((child for child in element[:3] if _is_title(child)), None)
         for child in element:
             if child is title and (name in _SECTIONS or level == 1):
