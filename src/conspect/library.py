@@ -1,11 +1,15 @@
 """The public object. Each area's verbs are in a class of their own under `api`."""
 
 from conspect.api.analysis import Analyzing
+from conspect.api.categorizing import Categorizing
+from conspect.api.clustering import Clustering
 from conspect.api.concepts import Concepts
 from conspect.api.evaluation import Evaluating
+from conspect.api.feedback import Feedback
 from conspect.api.holding import Holding
 from conspect.api.peering import Peering
 from conspect.api.searching import Searching
+from conspect.api.teaching import Teaching
 from conspect.api.tokens import Tokens
 from conspect.api.words import Words
 
@@ -13,11 +17,15 @@ from conspect.api.words import Words
 class Library(
     Holding,
     Evaluating,
+    Teaching,
     Searching,
+    Feedback,
     Peering,
     Analyzing,
     Concepts,
     Words,
+    Clustering,
+    Categorizing,
     Tokens,
 ):
     """A folder in which Conspect keeps what it has read. Threads may share one.

@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli import analysis, concepts, holding, peering, searching, serving, words
+from conspect.cli import (
+    analysis,
+    categorizing,
+    clustering,
+    concepts,
+    feedback,
+    holding,
+    peering,
+    searching,
+    serving,
+    teaching,
+    words,
+)
 from conspect.cli.common import learn_app, note
 from conspect.cli.evaluation import evaluate_app
 from conspect.errors import ConspectError
@@ -24,7 +36,11 @@ app = typer.Typer(
 )
 app.add_typer(holding.app)
 app.add_typer(searching.app)
+app.add_typer(feedback.app, name="feedback")
+app.add_typer(teaching.app)
 app.add_typer(analysis.app)
+app.add_typer(clustering.app)
+app.add_typer(categorizing.app)
 app.add_typer(concepts.app)
 app.add_typer(words.app, name="words")
 app.add_typer(peering.app, name="peers")

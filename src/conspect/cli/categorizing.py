@@ -1,0 +1,236 @@
+"""The commands for categories: sorting into them, correcting, learning and scoring."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, cast, get_args
+
+import typer
+
+from conspect.api.categorizing import FOLDS, PATTERNS
+from conspect.cli.common import (
+    CsvOption,
+    FastOption,
+    IdColumnOption,
+    JobsOption,
+    JsonOption,
+    LibraryOption,
+    TextColumnOption,
+    emit,
+    learn_app,
+    note,
+    open_library,
+    print_table,
+)
+from conspect.cli.evaluation import evaluate_app
+from conspect.cli.sorting_options import (
+    FoldersOption,
+    LabelColumnOption,
+    SourcesArgument,
+    TableOption,
+    reading,
+    table_target,
+)
+from conspect.output.tables import as_row
+from conspect.sorting.results import Categorized, CategoryMethod, CategoryWeighting
+
+app = typer.Typer()
+
+_EXAMPLES = "A folder for each category, or records with a label."
+_SCORES = (
+    "method",
+    "documents",
+    "accuracy",
+    "macro_f1",
+    "unsure",
+    "sure_accuracy",
+    "calibration_error",
+)
+
+NamesOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A `name: description` on each line, or such a table."),
+]
+MethodOption = Annotated[CategoryMethod, typer.Option(help="auto is the best measured.")]
+WeightingOption = Annotated[CategoryWeighting, typer.Option(help="For the methods auto and knn.")]
+
+
+@app.command()
+def categorize(
+    sources: SourcesArgument = None,
+    examples: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help=_EXAMPLES)] = None,
+    names: NamesOption = None,
+    using: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="From `conspect learn categories`.")
+    ] = None,
+    method: MethodOption = "auto",
+    weighting: WeightingOption = "auto",
+    multiple: Annotated[
+        bool, typer.Option("--multiple", help="Allow several categories each.")
+    ] = False,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="An earlier --output, with `correction` filled in."),
+    ] = None,
+    unsure: Annotated[
+        bool, typer.Option("--unsure", help="Print only the unsure answers.")
+    ] = False,
+    output: TableOption = None,
+    folders: FoldersOption = None,
+    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Keep the model.")] = None,
+    label_column: LabelColumnOption = None,
+    fast: FastOption = False,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
+    jobs: JobsOption = None,
+    library: LibraryOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Put each document in one of your categories, from examples, names or a model."""
+    if unsure and csv:
+        raise typer.BadParameter("--csv has every row. Filter its `unsure` column instead.")
+    with open_library(library, jobs) as opened:
+        answers = opened.categorize(
+            *sources or (),
+            examples=examples or (),
+            names=names,
+            using=using,
+            method=method,
+            weighting=weighting,
+            multiple=multiple,
+            label_column=label_column,
+            corrections=corrections,
+            output=table_target(output, json=json, csv=csv),
+            folders=folders,
+            save=save,
+            **reading(fast, text_column, id_column),
+        )
+    pile = sorted((each for each in answers if each.unsure), key=lambda each: each.confidence)
+    if json:
+        emit(pile if unsure else answers, json=True)
+    elif not csv:
+        if unsure or not (output or folders):
+            print_table(map(_row, pile if unsure else answers))
+        _print_totals(answers)
+        note(f"{len(answers):,} sorted, {len(pile):,} of them unsure.")
+
+
+def _row(answer: Categorized) -> dict[str, object]:
+    return {
+        "document": answer.document,
+        "category": answer.categories,
+        "confidence": answer.confidence,
+        "unsure": answer.reason.replace("_", " "),
+        "runner_up": answer.runner_up,
+        "evidence": answer.evidence[:2],
+    }
+
+
+def _print_totals(answers: list[Categorized]) -> None:
+    counts = Counter(category for answer in answers for category in answer.categories)
+    note(", ".join(f"{name}: {count:,}" for name, count in sorted(counts.items())))
+
+
+@app.command()
+def correct(
+    document: Annotated[str | None, typer.Argument(help="Its id or path. Default: list.")] = None,
+    category: Annotated[str | None, typer.Argument(help="The category that it is in.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take its correction back.")] = False,
+    library: LibraryOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Say which category a document is in. The next `categorize` learns from it."""
+    if (document is not None) != (undo or category is not None) or (undo and category is not None):
+        raise typer.BadParameter("give DOCUMENT with either CATEGORY or --undo.")
+    with open_library(library) as opened:
+        id = None if document is None else opened.correct(document, category)
+        kept = opened.corrections()
+    rows = [{"document": each, "category": kept[each]} for each in kept if id in (None, each)]
+    emit(rows, json=json, csv=csv)
+    if not rows:
+        note(f"{id} has no correction now." if id else "No corrections.")
+
+
+@app.command()
+def patterns(
+    model: Annotated[Path, typer.Argument(help="From `learn categories --method patterns`.")],
+    category: Annotated[str | None, typer.Option(help="Only this category's.")] = None,
+    n: Annotated[int, typer.Option("-n", min=1, help="Patterns for each category.")] = PATTERNS,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """List the closed sequential patterns that mark each category of a model."""
+    with open_library(None) as opened:
+        emit(opened.patterns(model, n, category=category), json=json, csv=csv)
+
+
+@learn_app.command("categories")
+def learn_categories(
+    output: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")],
+    examples: Annotated[list[str] | None, typer.Argument(help=_EXAMPLES)] = None,
+    names: NamesOption = None,
+    method: MethodOption = "auto",
+    weighting: WeightingOption = "auto",
+    label_column: LabelColumnOption = None,
+    fast: FastOption = False,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
+    jobs: JobsOption = None,
+    library: LibraryOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Learn categories from examples or names, for `categorize --using`."""
+    with open_library(library, jobs) as opened:
+        learned = opened.learn_categories(
+            *examples or (),
+            output=output,
+            names=names,
+            method=method,
+            weighting=weighting,
+            label_column=label_column,
+            **reading(fast, text_column, id_column),
+        )
+    emit([learned], json=json)
+
+
+@evaluate_app.command("categories")
+def evaluate_categories(
+    examples: Annotated[list[str], typer.Argument(help=_EXAMPLES)],
+    names: NamesOption = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help=f"Repeat to compare: {', '.join(get_args(CategoryMethod))}."
+        ),
+    ] = None,
+    weighting: WeightingOption = "auto",
+    folds: Annotated[int, typer.Option(min=2, help="Parts to hold out in turn.")] = FOLDS,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the confusions (.png, .svg or .pdf).")
+    ] = None,
+    label_column: LabelColumnOption = None,
+    fast: FastOption = False,
+    text_column: TextColumnOption = None,
+    id_column: IdColumnOption = None,
+    jobs: JobsOption = None,
+    library: LibraryOption = None,
+    json: JsonOption = False,
+    csv: CsvOption = False,
+) -> None:
+    """Cross-validate categorizing on labelled examples."""
+    with open_library(library, jobs) as opened:
+        scores = opened.evaluate_categories(
+            *examples,
+            names=names,
+            methods=cast("list[CategoryMethod]", method or ["auto"]),
+            weighting=weighting,
+            folds=folds,
+            label_column=label_column,
+            plot=plot,
+            **reading(fast, text_column, id_column),
+        )
+    rows = [{name: as_row(each)[name] for name in _SCORES} for each in scores]
+    emit(map(as_row, scores) if json else rows, json=json, csv=csv)

@@ -1,0 +1,41 @@
+"""The options that the commands for clusters and categories share."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated, TextIO
+
+import typer
+
+from conspect.api.shelving import Reading
+from conspect.cli.common import note_skipped
+from conspect.records import Columns
+
+SourcesArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[SOURCE]...", help="Files, folders or -. Default: the library."),
+]
+TableOption = Annotated[
+    Path | None,
+    typer.Option("--output", metavar="FILE", help="Write a .csv or .xlsx with your columns kept."),
+]
+FoldersOption = Annotated[
+    Path | None,
+    typer.Option("--folders", metavar="DIR", help="Copy the documents into sorted folders here."),
+]
+LabelColumnOption = Annotated[
+    str | None,
+    typer.Option("--label-column", help="The column of labels. Default: label, category or track."),
+]
+
+
+def reading(fast: bool, text_column: str | None, id_column: str | None) -> Reading:
+    return Reading(fast=fast, columns=Columns(text_column, id_column), on_skip=note_skipped)
+
+
+def table_target(output: Path | None, *, json: bool, csv: bool) -> Path | TextIO | None:
+    """Where the table with the user's own columns goes."""
+    if csv and (json or output):
+        raise typer.BadParameter("give --csv without --json or --output.")
+    return sys.stdout if csv else output

@@ -1,0 +1,1 @@
+"""Which documents belong together, or to which category?"""

@@ -1,0 +1,242 @@
+"""From a collection to named clusters, by the default method or by one of the paper's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import blake2b
+from math import ceil
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.errors import InputError, LimitError
+from conspect.sorting import classic
+from conspect.sorting.collection import Collection
+from conspect.sorting.consensus import consensus, extend, natural_groups
+from conspect.sorting.geometry import (
+    Dense,
+    Indices,
+    Rows,
+    dense,
+    group_sums,
+    renumber,
+    spread_sample,
+    unit,
+)
+from conspect.sorting.kmeans import kmeans
+from conspect.sorting.labels import name_clusters
+from conspect.sorting.lexicon import opening
+from conspect.sorting.results import (
+    CONCEPT_WEIGHTINGS,
+    Cluster,
+    ClusterMethod,
+    Weighting,
+    check_choice,
+)
+from conspect.sorting.sessions import even_groups
+from conspect.sorting.views import Axes, Survey, survey
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from conspect.concepts.results import Scheme
+
+SAMPLE = 5000  # documents that the default method's graphs hold; the rest are placed by them
+MOST_COMPARED = 10_000  # documents for a method that compares every pair: about 2 GB
+MOST_CLUSTERS = 500  # for -k; bounded groups may be any number
+REPRESENTATIVES = 3
+KMEANS_RESTARTS = 5
+QUADRATIC = ("hac", "single-pass", "knn")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """How to cluster. `max_size` applies to the deepest of `depth` levels, and `k` to the top."""
+
+    k: int | None = None
+    method: ClusterMethod = "auto"
+    weighting: Weighting = "auto"
+    depth: int = 1
+    max_size: int | None = None
+    threshold: float | None = None
+
+    def check(self, collection: Collection) -> None:
+        """Refuse what cannot be done, before any work."""
+        check_choice("method", self.method, ClusterMethod)
+        check_choice("weighting", self.weighting, Weighting)
+        if any(number is not None and number < 1 for number in (self.k, self.depth, self.max_size)):
+            raise InputError("-k, --depth and --max-size count things. Give 1 or more.")
+        if not len(collection):
+            raise InputError("there are no documents to cluster. Index some, or name a source.")
+        if self.method in QUADRATIC and len(collection) > MOST_COMPARED:
+            raise LimitError(
+                f"{self.method} compares every pair, so it takes {MOST_COMPARED:,} documents at "
+                f"most, not {len(collection):,}. Use --method auto or kmeans, which scale."
+            )
+        if min(self.k or 0, len(collection)) > MOST_CLUSTERS and not self.max_size:
+            raise LimitError(f"-k is {MOST_CLUSTERS} at most. For smaller groups, use --max-size.")
+        if self.weighting == "embeddings" and collection.model is None:
+            raise InputError("--fast leaves no embeddings to cluster. Choose another weighting.")
+        if self.threshold is not None and (self.method not in ("single-pass", "knn") or self.k):
+            raise InputError("--threshold takes the place of -k for single-pass and knn only.")
+        if self.max_size and self.depth == 1:
+            if self.method != "auto":
+                raise InputError("--max-size is a method of its own. Leave --method out.")
+            if self.k and self.k * self.max_size < len(collection):
+                raise InputError(
+                    f"{self.k} groups of {self.max_size} cannot hold {len(collection):,} "
+                    "documents. Leave -k out, or add --depth 2 to bound their sub-clusters."
+                )
+
+
+class Grouping:
+    """A collection under one weighting, which any method can then divide."""
+
+    def __init__(self, collection: Collection, weighting: Weighting) -> None:
+        self.collection, self.weighting = collection, weighting
+        self.sample = spread_sample(len(collection), SAMPLE)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey(self.collection, self.sample)
+
+    @cached_property
+    def view(self) -> Dense:
+        """The default view, whatever the weighting: it orders members and places new documents."""
+        return self.survey.axes.view()
+
+    @cached_property
+    def tree(self) -> NDArray[np.float64]:
+        return classic.merge_tree(self._similarities)
+
+    def divide(self, plan: Plan) -> Indices:
+        """Each document's group."""
+        if plan.max_size and plan.depth == 1:
+            count = min(plan.k or ceil(len(self.collection) / plan.max_size), len(self.collection))
+            return even_groups(self._axes.view(), count)
+        if len(self.collection) == 1:
+            return np.zeros(1, np.int64)
+        if plan.method == "auto":
+            sampled = self._axes.take(self.sample)
+            groups = consensus(sampled, plan.k) if plan.k else natural_groups(sampled)
+            return extend(self._axes.view(), self.sample, groups)
+        one_pass = (
+            classic.single_pass if plan.method == "single-pass" else classic.nearest_neighbours
+        )
+        if plan.threshold is not None:
+            return one_pass(self._similarities, plan.threshold)
+        k = plan.k or int(natural_groups(self._axes.take(self.sample)).max()) + 1
+        if plan.method == "kmeans":
+            return kmeans(self._rows, k, restarts=KMEANS_RESTARTS)
+        if plan.method == "hac":
+            return classic.cut(self.tree, k)
+        return classic.with_best_threshold(one_pass, self._similarities, k)
+
+    @cached_property
+    def _axes(self) -> Axes:
+        return self.survey.axes if self.weighting == "auto" else Axes.of(self._rows)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        """Unit rows under the weighting."""
+        if self.weighting in CONCEPT_WEIGHTINGS:
+            from conspect.concepts.weights import concept_vectors
+
+            return concept_vectors(*self._concepts).astype(np.float32)
+        if self.weighting == "embeddings":
+            return self.collection.vectors()
+        return self.view if self.weighting == "auto" else self.survey.terms
+
+    @cached_property
+    def _concepts(self) -> tuple[csr_array, csr_array]:
+        from conspect.concepts.weights import concept_weights
+
+        counts = self.collection.concepts()
+        return concept_weights(counts, cast("Scheme", self.weighting)), counts.ratio
+
+    @cached_property
+    def _similarities(self) -> Dense:
+        """The concept-based similarity under the paper's four schemes, and else the cosine."""
+        from conspect.concepts.weights import concept_similarity
+
+        size = len(self.collection)
+        similarities = np.empty((size, size), np.float32)
+        for rows in (slice(start, start + 1000) for start in range(0, size, 1000)):
+            if self.weighting in CONCEPT_WEIGHTINGS and self.weighting != "cog":
+                weights, ratios = self._concepts
+                similarities[rows] = concept_similarity(
+                    weights[rows], ratios[rows], weights, ratios
+                )
+            else:
+                similarities[rows] = dense(self._rows[rows] @ self._rows.T)
+        return similarities
+
+
+class Clustering:
+    """A collection's clusters. Copies of a text count once, and stay together if sizes are free."""
+
+    def __init__(self, collection: Collection, plan: Plan) -> None:
+        plan.check(collection)
+        self.collection, self.plan = collection, plan
+        bounded = plan.max_size and plan.depth == 1
+        firsts = np.arange(len(collection)) if bounded else first_copies(collection)
+        distinct, self._distinct_of = np.unique(firsts, return_inverse=True)
+        self.grouping = Grouping(collection.part(distinct), plan.weighting)
+        self.groups = renumber(self.grouping.divide(plan)[self._distinct_of])
+        self.distinct_groups = self.groups[distinct]
+
+    @property
+    def view(self) -> Dense:
+        """The default view of every document, copies included."""
+        return self.grouping.view[self._distinct_of]
+
+    def clusters(self) -> list[Cluster]:
+        grouping = self.grouping
+        typicality = _typicality(grouping.view, self.distinct_groups)
+        distinct = _members(self.distinct_groups, typicality)
+        members = _members(self.groups, typicality[self._distinct_of])
+        names = name_clusters(grouping.collection, grouping.survey, distinct)
+        return [
+            Cluster(
+                number,
+                name.label,
+                name.terms,
+                [self.collection.ids[row] for row in rows],
+                [grouping.collection.ids[row] for row in typical[:REPRESENTATIVES]],
+                list(self._subclusters(rows)),
+            )
+            for number, (name, rows, typical) in enumerate(
+                zip(names, members, distinct, strict=True), 1
+            )
+        ]
+
+    def _subclusters(self, rows: Indices) -> Iterator[Cluster]:
+        plan = self.plan
+        if plan.depth > 1:
+            method = "auto" if plan.max_size else plan.method
+            below = replace(plan, k=None, method=method, threshold=None, depth=plan.depth - 1)
+            parts = Clustering(self.collection.part(np.sort(rows)), below)
+            if parts.groups.any() or plan.max_size:
+                yield from parts.clusters()
+
+
+def first_copies(collection: Collection) -> Indices:
+    """For each document, the first that has the same text."""
+    first: dict[bytes, int] = {}
+    texts = (opening(document).encode() for document in collection.documents())
+    return np.array(
+        [first.setdefault(blake2b(text).digest(), row) for row, text in enumerate(texts)]
+    )
+
+
+def _typicality(view: Dense, groups: Indices) -> Dense:
+    centres = unit(group_sums(view, groups, groups.max() + 1))
+    return np.asarray(np.einsum("ij,ij->i", view, centres[groups]).round(4))
+
+
+def _members(groups: Indices, typicality: Dense) -> list[Indices]:
+    order = np.lexsort((-typicality, groups))
+    return np.split(order, np.cumsum(np.bincount(groups))[:-1])

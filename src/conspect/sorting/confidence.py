@@ -1,0 +1,116 @@
+"""How far to trust an answer: its chance of being right, and whether it fits any category."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.sorting.features import Features
+from conspect.sorting.geometry import TINY, Dense, Rows, softmax, unit
+
+PRIOR_SPREAD = 0.5  # of log sharpness: how readily a few held-out examples overrule the usual
+ERROR_RATIO = 0.35  # the error rate aimed at among sure answers, as a share of the overall one
+THRESHOLDS = (0.6, 0.85)  # answers below the first are always unsure, and above the second never
+FEWEST_FOR_THRESHOLD = 30
+MISFIT = 0.5  # of the usual closeness to a category, below which a document fits none
+USUAL_FOR_NAMES = 0.3  # the cosine of a document's embedding to the name of its category
+SHARED = 0.6  # of the first category's lead over the usual score, which a further one needs
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    """`background` is the usual score of a category that does not apply."""
+
+    sharpness: float
+    threshold: float
+    background: float
+    accuracy: float | None
+
+    @classmethod
+    def fit(cls, held_out: Dense, targets: Dense, unlabelled: Dense, usual: float) -> Calibration:
+        """From the scores of examples that were held out, and of documents without a label."""
+        sharpness = _sharpness(held_out, targets, usual)
+        every = np.vstack([held_out, unlabelled])
+        typical = unlabelled if len(unlabelled) >= FEWEST_FOR_THRESHOLD else every
+        threshold = _threshold(softmax(sharpness * typical).max(axis=1))
+        others = np.sort(every, axis=1)[:, :-1]
+        right = targets[np.arange(len(targets)), held_out.argmax(axis=1)]
+        return cls(
+            sharpness,
+            threshold,
+            float(np.median(others)) if others.size else 0.0,
+            round(float(right.mean()), 3) if len(right) else None,
+        )
+
+    def chances(self, scores: Dense) -> Dense:
+        return softmax(self.sharpness * scores)
+
+    def applying(self, scores: Dense) -> NDArray[np.bool_]:
+        """Which categories apply to each document, if it may have several."""
+        best = scores.max(axis=1, keepdims=True)
+        leads = scores - self.background
+        return np.asarray((scores == best) | (leads > SHARED * np.abs(best - self.background)))
+
+
+def _sharpness(scores: Dense, targets: Dense, usual: float) -> float:
+    """Temperature scaling, with a prior so that a handful of examples cannot make it extreme."""
+
+    def plausibility(step: float) -> float:
+        chances = (softmax(usual * np.exp(step) * scores) * targets).sum(axis=1)
+        return float(np.log(chances + 1e-4).sum() - (step / PRIOR_SPREAD) ** 2 / 2)
+
+    return float(usual * np.exp(max(np.linspace(-3, 3, 61), key=plausibility)))
+
+
+def _threshold(confidences: Dense) -> float:
+    """The lowest confidence above which the expected errors are rare enough."""
+    if len(confidences) < FEWEST_FOR_THRESHOLD:
+        return THRESHOLDS[0]
+    ranked = np.sort(confidences)[::-1]
+    errors = np.cumsum(1 - ranked) / np.arange(1, len(ranked) + 1)
+    kept = max(int((errors <= ERROR_RATIO * errors[-1]).sum()), 1)
+    return float(np.clip(ranked[kept - 1], *THRESHOLDS))
+
+
+class Centres(NamedTuple):
+    """The middle of each category's examples, and how close to one a document usually lies."""
+
+    term_centres: Dense
+    meaning_centres: Dense
+    usual_closeness: Dense  # by terms and by meaning; zero where the examples cannot tell
+
+    @classmethod
+    def fit(cls, features: Features, targets: Dense, tested: NDArray[np.bool_]) -> Centres:
+        """`tested` marks the examples that are documents and have another in their category."""
+        terms, meaning = (
+            unit((block.T @ targets).T) for block in (features.terms, features.meaning)
+        )
+        usual = [_usual(features.terms, targets, tested), USUAL_FOR_NAMES]
+        if (embedded := tested & features.meaning.any(axis=1)).sum() >= targets.shape[1]:
+            usual[1] = _usual(features.meaning, targets, embedded)
+        return cls(terms, meaning, np.array(usual, np.float32))
+
+    def misfits(self, features: Features) -> NDArray[np.bool_]:
+        """Which documents are far from every category."""
+        if features.meaning.shape[1]:
+            closest = (features.meaning @ self.meaning_centres.T).max(axis=1)
+            return np.asarray(closest < MISFIT * self.usual_closeness[1])
+        closest = (features.terms @ self.term_centres.T).max(axis=1)
+        unknown = features.named.sum(axis=1) == 0
+        return np.asarray(unknown | (closest < MISFIT * self.usual_closeness[0]))
+
+
+def _usual(rows: Rows, targets: Dense, tested: NDArray[np.bool_]) -> float:
+    """The cosine of an example to the others of its category: the median of categories' medians."""
+    if not tested.any():
+        return 0.0
+    sums = (rows.T @ targets).T
+    own, examples = targets[tested].argmax(axis=1), rows[tested]
+    products = (examples @ sums.T)[np.arange(len(own)), own]
+    squares = (examples * examples).sum(axis=1)
+    others = (sums**2).sum(axis=1)[own] - 2 * products + squares
+    cosines = (products - squares) / np.sqrt(np.maximum(others, TINY))
+    return float(np.median([np.median(cosines[own == category]) for category in np.unique(own)]))

@@ -1,0 +1,177 @@
+"""The default clustering: what many k-means runs, over several neighbour graphs, agree on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from conspect.sorting.geometry import (
+    Dense,
+    Indices,
+    group_sums,
+    links,
+    membership,
+    neighbour_graph,
+    orthonormal,
+    principal_axes,
+    random_walk,
+    symmetric_walk,
+    unit,
+)
+from conspect.sorting.kmeans import kmeans
+from conspect.sorting.views import Axes, Blend
+
+# Views from coarse to fine, each with the neighbours of its graph. Their errors differ.
+VIEWS = (
+    (Blend(24, 0.6, 0.5), 40),
+    (Blend(48, 1.2, 0.3), 40),
+    (Blend(48, 0.6, 0.8), 30),
+    (Blend(96, 0.6, 0.5), 25),
+    (Blend(96, 1.2, 0.3), 15),
+)
+RUNS = 4  # of k-means on each view: more agree more steadily
+MOST_EIGENVECTORS = 50
+FRAGMENTS = 5  # for each cluster wanted, before they are merged
+SHRINKAGE = 0.4  # of the clusters' shared covariance toward a sphere
+REFINEMENTS = 2  # further rounds drift from the consensus
+ALIKE = 0.5  # the cosine at which two centres are variants of one subject, if k is free
+FEWEST_TO_SPLIT = 4
+
+
+def consensus(axes: Axes, k: int) -> Indices:
+    """At most `k` groups. They may be very uneven, as k-means' alone would not be."""
+    if k == 1 or k >= len(axes.topics):
+        return np.arange(len(axes.topics)) % k
+    runs = np.array(list(_runs(axes, k))).T
+    width = runs.max() + 1
+    columns = runs + width * np.arange(runs.shape[1])
+    votes = unit(links(columns, np.ones(runs.shape, np.float32), columns.max() + 1))
+    fragments = kmeans(votes, FRAGMENTS * k)
+    sums = group_sums(votes, fragments, fragments.max() + 1)
+    return _merge_by_average(sums, np.bincount(fragments), k)[fragments]
+
+
+def natural_groups(axes: Axes) -> Indices:
+    """As many groups as the documents form."""
+    view = axes.view()
+    groups = consensus(axes, _natural_count(view))
+    while groups.max():
+        centres = unit(group_sums(view, groups, groups.max() + 1))
+        cosines = np.triu(centres @ centres.T, 1)
+        kept, gone = divmod(int(cosines.argmax()), len(cosines))
+        if cosines[kept, gone] < ALIKE:
+            break
+        groups = np.unique(np.where(groups == gone, kept, groups), return_inverse=True)[1]
+    return groups
+
+
+def _runs(axes: Axes, k: int) -> Iterator[Indices]:
+    for number, (blend, neighbours) in enumerate(VIEWS):
+        view = axes.view(blend)
+        smooth = _diffused(view, _graph(view, min(neighbours, len(view) // (2 * k))), k)
+        for run in range(RUNS):
+            yield kmeans(smooth, k, seed=RUNS * number + run)
+
+
+def _graph(view: Dense, neighbours: int) -> csr_array:
+    return neighbour_graph(view, max(neighbours, 2))
+
+
+def _diffused(view: Dense, graph: csr_array, k: int) -> Dense:
+    """Each row averaged over two steps of the graph, beside the graph's leading eigenvectors."""
+    walk = random_walk(graph)
+    averaged = walk @ (walk @ view)
+    count = min(k, MOST_EIGENVECTORS)
+    joined = np.hstack([unit(averaged), unit(_eigenvectors(graph, averaged, count))])
+    rows: Dense = unit(principal_axes(joined, 2 * count + 8))
+    return rows
+
+
+def _eigenvectors(graph: csr_array, guess: Dense, count: int) -> Dense:
+    """By subspace iteration from a smooth guess, which is quick and always converges."""
+    walk = symmetric_walk(graph)
+    basis = np.hstack([np.sqrt(graph.sum(axis=1))[:, None], principal_axes(guess, count + 8)])
+    for _ in range(3):
+        for _ in range(4):
+            basis = walk @ basis + 0.2 * basis
+        basis = orthonormal(unit(basis.T).T)
+    rotation = np.linalg.eigh(basis.T @ (walk @ basis))[1]
+    return np.asarray(basis @ rotation[:, ::-1][:, 1 : count + 1])
+
+
+def _merge_by_average(sums: Dense, sizes: Indices, k: int) -> Indices:
+    """Merge the two groups whose members have the highest mean product, until `k` are left."""
+    weights = sizes.astype(np.float32)
+    likeness = (sums @ sums.T) / np.outer(weights, weights)
+    np.fill_diagonal(likeness, -np.inf)
+    groups = np.arange(len(sizes))
+    for _ in range(len(sizes) - k):
+        kept, gone = divmod(int(likeness.argmax()), len(likeness))
+        merged = np.average(likeness[[kept, gone]], axis=0, weights=weights[[kept, gone]])
+        likeness[kept] = likeness[:, kept] = merged
+        likeness[gone] = likeness[:, gone] = -np.inf
+        weights[kept] += weights[gone]
+        groups[groups == gone] = kept
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _natural_count(view: Dense) -> int:
+    """How many clusters the rows form: the count that gives their graph the highest modularity."""
+    if len(view) < FEWEST_TO_SPLIT:
+        return 1
+    graph = _graph(view, min(40, round(np.sqrt(len(view)))))
+    walk = random_walk(graph)
+    smooth = unit(principal_axes(unit(walk @ (walk @ view)), 48))
+    fragments = (kmeans(smooth, round(2 * np.sqrt(len(view))), seed) for seed in range(3))
+    return int(np.median([_count_by_modularity(graph, each) for each in fragments]))
+
+
+def _count_by_modularity(graph: csr_array, fragments: Indices) -> int:
+    """Merge the fragments with the densest links between them, while that raises modularity."""
+    members = membership(fragments, fragments.max() + 1)
+    between = (members @ graph @ members.T).toarray() / graph.sum()
+    while len(between) > 1:
+        degrees = between.sum(axis=1)
+        lift = between / np.outer(degrees, degrees)
+        np.fill_diagonal(lift, 0)
+        kept, gone = divmod(int(lift.argmax()), len(lift))
+        if lift[kept, gone] <= 1:
+            break
+        between[kept] += between[gone]
+        between[:, kept] += between[:, gone]
+        between = np.delete(np.delete(between, gone, 0), gone, 1)
+    return len(between)
+
+
+class Boundaries(NamedTuple):
+    """Linear discriminants between clusters, which place any row."""
+
+    weights: Dense
+    offsets: Dense
+
+    @classmethod
+    def fit(cls, view: Dense, groups: Indices) -> Boundaries:
+        sizes = np.bincount(groups)
+        means = group_sums(view, groups, len(sizes)) / sizes[:, None].astype(np.float32)
+        departures = view - means[groups]
+        spread = departures.T @ departures / len(view)
+        sphere = (np.trace(spread) / len(spread) + 1e-6) * np.eye(len(spread))
+        weights = np.linalg.solve((1 - SHRINKAGE) * spread + SHRINKAGE * sphere, means.T)
+        offsets = np.log(sizes) - (means.T * weights).sum(axis=0) / 2
+        return cls(weights.astype(np.float32), offsets.astype(np.float32))
+
+    def place(self, view: Dense) -> Indices:
+        return np.asarray((view @ self.weights + self.offsets).argmax(axis=1))
+
+
+def extend(view: Dense, sample: Indices, groups: Indices) -> Indices:
+    """Every row's group, given the sample's. Rows near a boundary are placed afresh."""
+    for _ in range(REFINEMENTS):
+        placed = Boundaries.fit(view[sample], groups).place(view)
+        emptied = ~np.isin(groups, placed)
+        placed[sample[emptied]] = groups[emptied]
+        sample, groups = np.arange(len(view)), np.unique(placed, return_inverse=True)[1]
+    return groups

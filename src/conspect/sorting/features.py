@@ -1,0 +1,123 @@
+"""What a model of categories sees of a document."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from conspect.output.archives import Archive
+from conspect.sorting.collection import Collection
+from conspect.sorting.geometry import Dense, Indices, scale_rows, with_values
+from conspect.sorting.lexicon import Lexicon, Tokens
+from conspect.sorting.results import CONCEPT_WEIGHTINGS, CategoryWeighting
+
+if TYPE_CHECKING:
+    from conspect.concepts.results import Scheme
+    from conspect.concepts.weights import ConceptCounts
+
+PAIR_WEIGHT = 0.7  # of word pairs, beside single terms
+
+Kind = CategoryWeighting | Literal["counts"]
+
+
+class Features(NamedTuple):
+    """Rows of documents. A block that the model does not use has no columns."""
+
+    named: csr_array  # the terms, pairs or concepts that the method weighs, and cites as evidence
+    ratios: csr_array  # for concepts, the paper's length ratio in each of those cells
+    deployed: csr_array  # for the pattern taxonomy model, an example's d-pattern
+    terms: csr_array  # tf-idf, shorter than one by the words that the lexicon lacks
+    style: Dense
+    meaning: Dense  # zeros for a document that was not embedded
+
+    @property
+    def embedded(self) -> Indices:
+        return np.flatnonzero(self.meaning.any(axis=1))
+
+    def take(self, rows: NDArray[Any]) -> Features:
+        return Features(*(block[rows] for block in self))
+
+    @classmethod
+    def join(cls, parts: Sequence[Features]) -> Features:
+        return cls(
+            *(
+                sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+                for blocks in zip(*parts, strict=True)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Space:
+    """The columns of `Features`, fixed when a model is learned."""
+
+    kind: Kind
+    lexicon: Lexicon
+    concepts: list[str]
+    concept_idf: NDArray[np.float64]
+
+    @classmethod
+    def restore(cls, archive: Archive) -> Space:
+        settings, idf = archive.settings, archive.arrays["concept_idf"]
+        return cls(settings["weighting"], Lexicon.restore(archive), settings["concepts"], idf)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        settings, arrays = self.lexicon.stored()
+        own = {"weighting": self.kind, "concepts": self.concepts}
+        return settings | own, arrays | {"concept_idf": self.concept_idf}
+
+    @property
+    def width(self) -> int:
+        """The number of named columns."""
+        words = len(self.lexicon.terms) + len(self.lexicon.pairs)
+        return len(self.concepts) if self.kind in CONCEPT_WEIGHTINGS else words
+
+    def name(self, column: int) -> str:
+        """The stems of a named column, with spaces between them."""
+        return self.concepts[column] if self.concepts else self.lexicon.name(column)
+
+    def features(self, tokens: Tokens, meaning: Dense, concepts: ConceptCounts | None) -> Features:
+        terms = self.lexicon.term_vectors(tokens)
+        named, ratios = terms, csr_array((len(meaning), 0), dtype=np.float32)
+        style = np.zeros((len(meaning), 0), np.float32)
+        if concepts is not None:
+            named, ratios = self._weigh_concepts(concepts)
+        elif self.kind == "counts":
+            named = self.lexicon.counts(tokens)
+        elif self.kind == "auto":
+            named = sparse.hstack([terms, PAIR_WEIGHT * self.lexicon.pair_vectors(tokens)], "csr")
+            style = self.lexicon.style_vectors(tokens)
+        known = np.sqrt(self.lexicon.known_shares(tokens))
+        deployed = csr_array((len(meaning), len(self.lexicon.terms)), dtype=np.float32)
+        return Features(named, ratios, deployed, scale_rows(terms, known), style, meaning)
+
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return {concept: column for column, concept in enumerate(self.concepts)}
+
+    def _weigh_concepts(self, counts: ConceptCounts) -> tuple[csr_array, csr_array]:
+        """Weights and ratios in this space's columns. Unknown concepts are left out."""
+        from conspect.concepts.weights import concept_weights
+
+        columns = np.array(
+            [self._column_of.get(concept, -1) for concept in counts.concepts], np.int64
+        )
+        idf = np.append(self.concept_idf, 0)[columns]
+        weights = concept_weights(counts, cast("Scheme", self.kind), idf)
+        cells = columns[weights.indices]
+        kept = (cells >= 0) & (weights.data > 0)
+        starts = np.append(0, np.cumsum(kept))[weights.indptr]
+        shape = (weights.shape[0], len(self.concepts))
+        named = csr_array((weights.data[kept].astype(np.float32), cells[kept], starts), shape=shape)
+        return named, with_values(named, counts.ratio.data[kept])
+
+
+def concepts_of(part: Collection, kind: Kind) -> ConceptCounts | None:
+    return part.concepts() if kind in CONCEPT_WEIGHTINGS else None

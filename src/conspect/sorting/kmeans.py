@@ -1,0 +1,44 @@
+"""Spherical k-means, over dense or sparse unit rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from conspect.sorting.geometry import Dense, Indices, Rows, dense, group_sums, unit
+
+MOST_ROUNDS = 25
+SETTLED = 0.002  # the share of rows that may still move: the last few take most of the rounds
+SEED_TRIALS = 5  # candidates weighed for each first centre
+SAME = 1e-5  # a cosine distance within rounding error
+
+
+def kmeans(rows: Rows, k: int, seed: int = 0, restarts: int = 1) -> Indices:
+    """Each row's group in the tightest of several runs. Equal rows always share a group."""
+    random = np.random.default_rng(seed)
+    runs = [_settle(rows, _first_centres(rows, k, random)) for _ in range(restarts)]
+    return max(runs, key=lambda run: run[1])[0]
+
+
+def _first_centres(rows: Rows, k: int, random: np.random.Generator) -> Dense:
+    """Greedy k-means++. It gives fewer than `k` centres if there are fewer distinct rows."""
+    lengths = np.asarray((rows * rows).sum(axis=1))
+    distances = lengths.astype(np.float64)
+    chosen: list[int] = []
+    while len(chosen) < k and distances.max() > SAME:
+        trials = random.choice(len(distances), SEED_TRIALS, p=distances / distances.sum())
+        remaining = np.clip(lengths - dense(rows[trials]) @ rows.T, 0, distances)
+        best = remaining.sum(axis=1).argmin()
+        chosen.append(trials[best])
+        distances = np.where(remaining[best] > SAME, remaining[best], 0)
+    return dense(rows[chosen or [0]])
+
+
+def _settle(rows: Rows, centres: Dense) -> tuple[Indices, float]:
+    groups = np.full(rows.shape[0], -1)
+    for _ in range(MOST_ROUNDS):
+        cosines = rows @ centres.T
+        before, groups = groups, cosines.argmax(axis=1)
+        if (before != groups).mean() <= SETTLED:
+            break
+        centres = unit(group_sums(rows, groups, len(centres)))
+    return np.unique(groups, return_inverse=True)[1], float(cosines.max(axis=1).sum())

@@ -1,0 +1,166 @@
+"""Names for clusters: noun phrases that recur in one cluster and not in the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count, islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from conspect.concepts.generic import LOOSE_MODIFIERS, SUPPORT_VERBS, names_nothing
+from conspect.concepts.phrases import noun_phrases
+from conspect.language.analysis import analyze_many
+from conspect.language.sentences import split_sentences
+from conspect.language.stopwords import STOP_WORDS
+from conspect.records import Document
+from conspect.sorting.collection import Collection
+from conspect.sorting.geometry import Indices
+from conspect.sorting.lexicon import opening, tokenize
+from conspect.sorting.views import Survey
+
+TERMS = 10
+PHRASES = 3  # in a label
+LONGEST_PHRASE = 3  # words
+PHRASE_BONUS = 1.25  # a phrase says more than its best word, even if fewer documents have it
+READ = 40  # of a cluster's most typical documents are searched for each phrase
+READ_CHARACTERS = 2500
+PARSED = 10  # of those offer their sentences to the parser
+PARSED_CHARACTERS = 1500  # for each cluster: parsing is most of a label's cost
+LONGEST_SENTENCE = 300
+EVERYWHERE = 0.9  # a term in this share of the documents is a signature or a template's
+WEAKEST = 0.2  # of a cluster's best score, below which a word or phrase is not worth showing
+
+
+class Name(NamedTuple):
+    label: str
+    terms: list[str]
+
+
+class _Profile(NamedTuple):
+    weights: dict[str, float]  # how far each term sets the cluster apart, the strongest first
+    texts: list[str]
+
+
+def name_clusters(collection: Collection, found: Survey, members: Sequence[Indices]) -> list[Name]:
+    """A distinct label and the key terms of each cluster. Members are the most typical first."""
+    profiles = [
+        _Profile(
+            weights,
+            [opening(each)[:READ_CHARACTERS] for each in collection.part(rows[:READ]).documents()],
+        )
+        for rows, weights in zip(members, _contrasts(found, members), strict=True)
+    ]
+    excerpts = [Document("", _excerpt(profile)) for profile in profiles]
+    names, taken = [], set[str]()
+    for profile, excerpt, analysis in zip(profiles, excerpts, analyze_many(excerpts), strict=True):
+        phrases = [
+            phrase for each in analysis.sentences for phrase in noun_phrases(excerpt.text, each)
+        ]
+        floor = WEAKEST * max(profile.weights.values(), default=0)
+        words = (
+            found.spellings[term] for term, weight in profile.weights.items() if weight >= floor
+        )
+        terms = list(islice(filter(_is_telling, words), TERMS))
+        labels = _labels(_best_phrases(phrases, profile) or terms or ["miscellaneous"])
+        names.append(Name(next(label for label in labels if label.casefold() not in taken), terms))
+        taken.add(names[-1].label.casefold())
+    return names
+
+
+def _contrasts(found: Survey, members: Sequence[Indices]) -> Iterator[dict[str, float]]:
+    """For each cluster, the terms whose mean weight in it most exceeds their mean outside."""
+    size, totals = found.terms.shape[0], found.terms.sum(axis=0)
+    holders = np.bincount(found.terms.indices, minlength=len(totals))
+    damping = np.where((holders >= EVERYWHERE * size) & (size > 1), 0.001, 1)
+    for rows in members:
+        cells = found.terms[rows]
+        columns, inverse, inside = np.unique(cells.indices, return_inverse=True, return_counts=True)
+        sums = np.bincount(inverse, cells.data, len(columns))
+        outside = (totals[columns] - sums) / max(size - len(rows), 1)
+        shared = np.where(inside > 1, 1, 0.3)  # one member's word says little of the group
+        contrast = (sums / len(rows) - outside) * damping[columns] * shared
+        best = [at for at in np.argsort(-contrast, kind="stable")[:300] if contrast[at] > 0]
+        yield {found.lexicon.terms[columns[at]]: float(contrast[at]) for at in best}
+
+
+def _excerpt(profile: _Profile) -> str:
+    """The sentences that are densest in the cluster's terms, as far as the parser may read."""
+    every = (
+        text[start:end] for text in profile.texts[:PARSED] for start, end in split_sentences(text)
+    )
+    sentences = list(dict.fromkeys(" ".join(each[:LONGEST_SENTENCE].split()) for each in every))
+    terms = [set(stems) for stems in _stems(sentences)]
+    weights = dict(islice(profile.weights.items(), 40))
+    chosen: list[str] = []
+    while sentences and sum(map(len, chosen)) < PARSED_CHARACTERS:
+        worth = [
+            sum(weights[term] for term in sorted(held & weights.keys())) / (len(sentence) + 60)
+            for sentence, held in zip(sentences, terms, strict=True)
+        ]
+        best = int(np.argmax(worth))
+        chosen.append(sentences.pop(best))
+        for term in terms.pop(best) & weights.keys():
+            weights[term] *= 0.7  # so that later sentences bring other terms
+    return "\n\n".join(chosen)
+
+
+def _best_phrases(phrases: list[str], profile: _Profile) -> list[str]:
+    """Phrases that share no term, the best first."""
+    endings = (
+        phrase.split()[-size:] for phrase in phrases for size in range(1, LONGEST_PHRASE + 1)
+    )
+    candidates = list(
+        dict.fromkeys(" ".join(words) for words in endings if words[0].lower() not in STOP_WORDS)
+    )
+    written = [" ".join(text.split()) for text in profile.texts]
+    lowered, whole = [text.lower() for text in written], " ".join(written)
+    scored = []
+    for phrase, stems in zip(candidates, _stems(candidates), strict=True):
+        if stems and all(term in profile.weights for term in stems) and _is_telling(phrase.lower()):
+            score = sum(profile.weights[term] for term in stems)
+            if len(stems) > 1:
+                score *= PHRASE_BONUS * _recurrence(phrase.lower(), lowered)
+            scored.append((score, phrase, stems))
+    scored.sort(key=lambda each: (-each[0], each[1].isupper(), each[1]))
+    chosen, used = [], set[str]()
+    for score, phrase, stems in scored:
+        if score >= WEAKEST * scored[0][0] and used.isdisjoint(
+            roots := [term[:6] for term in stems]
+        ):
+            used.update(roots)
+            common = 2 * whole.count(f" {phrase.lower()}") >= whole.count(f" {phrase}")
+            chosen.append(phrase.lower() if common else phrase)
+    return chosen
+
+
+def _recurrence(phrase: str, texts: list[str]) -> float:
+    """Near 1 for words that usually come as this phrase, and near 0 for a chance meeting."""
+    stem = phrase.removesuffix("s")
+    holders = sum(stem in text for text in texts)
+    apart = max(sum(word in text for text in texts) for word in stem.replace("-", " ").split())
+    return float((max(holders - 0.8, 0.1) / max(apart - 0.8, 0.2)) ** 0.4)
+
+
+def _stems(texts: list[str]) -> list[list[str]]:
+    tokens = tokenize(texts, stress_titles=False)
+    stems = [tokens.stems[number] for number in tokens.numbers.tolist()]
+    bounds = tokens.bounds.tolist()
+    return [
+        [term for term in stems[start:end] if term not in STOP_WORDS]
+        for start, end in pairwise(bounds)
+    ]
+
+
+def _is_telling(phrase: str) -> bool:
+    vague = phrase in LOOSE_MODIFIERS or phrase in SUPPORT_VERBS
+    generic = names_nothing(phrase.removesuffix("s"), "") or names_nothing(phrase, "")
+    return len(phrase) > 1 and not phrase.isdigit() and not vague and not generic
+
+
+def _labels(phrases: list[str]) -> Iterator[str]:
+    """The label, and then what to fall back on while that is another cluster's."""
+    for size in range(PHRASES, PHRASES + 3):
+        yield ", ".join(phrases[:size])
+    for number in count(2):
+        yield f"{', '.join(phrases[:PHRASES])} ({number})"

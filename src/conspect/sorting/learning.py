@@ -1,0 +1,223 @@
+"""From a lesson, and the documents to be sorted, to a model of categories."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.errors import InputError
+from conspect.indexing.workers import Workers
+from conspect.records import Document
+from conspect.sorting.collection import Collection
+from conspect.sorting.confidence import Calibration, Centres
+from conspect.sorting.features import Features, Kind, Space, concepts_of
+from conspect.sorting.geometry import Dense, Indices, spread_sample
+from conspect.sorting.lessons import Lesson, category_key
+from conspect.sorting.lexicon import MANY_TEXTS, Lexicon, opening, tokenize
+from conspect.sorting.methods import METHODS
+from conspect.sorting.model import Judge, Model
+from conspect.sorting.patterns import Terms, closed_patterns, deploy, transactions
+from conspect.sorting.results import CategoryMethod, CategoryWeighting, Pattern, check_choice
+from conspect.sorting.ridge import Neighbourhood
+
+MOST_UNLABELLED = 4000  # documents learned from: their graph is quadratic in this
+MOST_EMBEDDED = 80  # examples of each category; past these, an example's words are enough
+FOLDS = 5  # for calibration; three when examples are plentiful
+PLENTIFUL = 1000
+PATTERNS_KEPT = 200  # of each category, for listing
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """A method and a weighting. `embedding` names the embedding model that it may use."""
+
+    method: CategoryMethod
+    weighting: CategoryWeighting
+    embedding: str | None
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, CategoryMethod)
+        check_choice("weighting", self.weighting, CategoryWeighting)
+        if self.weighting != "auto" and self.method not in ("auto", "knn"):
+            raise InputError(f"{self.method} counts words in its own way. Leave --weighting out.")
+
+    @property
+    def kind(self) -> Kind:
+        if self.method == "knn" and self.weighting == "auto":
+            return "combined"
+        return self.weighting if self.method in ("auto", "knn") else "counts"
+
+    @property
+    def model(self) -> str | None:
+        return self.embedding if self.kind == "auto" else None
+
+
+class Material(NamedTuple):
+    """Rows to learn from: examples, then names, then documents whose targets are all zero."""
+
+    categories: list[str]
+    space: Space
+    features: Features
+    targets: Dense
+    examples: int
+    patterns: list[list[Terms]]  # each example's and name's, for the pattern taxonomy model
+    spellings: dict[str, str]
+
+
+def learn(
+    lesson: Lesson, recipe: Recipe, workers: Workers, pool: Collection | None = None
+) -> Model:
+    """A model from the lesson. `pool` holds further documents to learn from without labels."""
+    material = prepare(lesson, recipe, workers, pool)
+    judge = train(material, recipe.method)
+    patterns = list(_listed_patterns(material, judge.parameters["named"]))
+    return Model(material.categories, recipe.model, material.space, judge, patterns)
+
+
+def prepare(
+    lesson: Lesson,
+    recipe: Recipe,
+    workers: Workers,
+    pool: Collection | None = None,
+    most_embedded: int = MOST_EMBEDDED,
+) -> Material:
+    """Read, embed and weigh everything once."""
+    lesson.check()
+    categories = lesson.categories()
+    names = [
+        (Document("", f"{name}: {about}" if about else name), [name])
+        for name, about in sorted(lesson.names.items())
+    ]
+    taught = [*lesson.examples, *names]
+    keys = [set(map(category_key, labels)) for _, labels in taught]
+    targets = np.array([[key in own for key in categories] for own in keys], np.float32)
+    numbered = (replace(document, id=str(row)) for row, (document, _) in enumerate(taught))
+    parts = [Collection(numbered, workers, recipe.model)]
+    parts += _unlabelled(lesson, parts[0], pool)
+    texts = [opening(document) for part in parts for document in part.documents()]
+    tokens = tokenize(texts)
+    named_terms = set(tokenize([name.text for name, _ in names]).stems)
+    lexicon = Lexicon.fit(tokens, pairs=recipe.kind == "auto", keep=named_terms)
+    concepts = [concepts_of(part, recipe.kind) for part in parts]
+    space = Space(recipe.kind, lexicon, [], np.zeros(0))
+    if (counts := concepts[0]) is not None:
+        kept = counts.df >= (2 if len(taught) >= MANY_TEXTS else 1)
+        listed = [name for name, wanted in zip(counts.concepts, kept, strict=True) if wanted]
+        space = replace(space, concepts=listed, concept_idf=counts.idf[kept])
+    meanings = [
+        _embed_some(parts[0], targets, most_embedded),
+        *(part.vectors() for part in parts[1:]),
+    ]
+    spans = pairwise(np.cumsum([0, *map(len, parts)]))
+    features = Features.join(
+        [
+            space.features(tokens.between(*span), meaning, counted)
+            for span, meaning, counted in zip(spans, meanings, concepts, strict=True)
+        ]
+    )
+    features.style[len(lesson.examples) : len(taught)] = 0  # a name has none
+    mined = _mine(texts[: len(taught)], lexicon) if recipe.method == "patterns" else []
+    if mined:
+        unmined: list[list[Terms]] = [[]] * (len(texts) - len(taught))
+        features = features._replace(deployed=deploy(mined + unmined, len(lexicon.terms)))
+    targets = np.pad(targets, ((0, len(texts) - len(taught)), (0, 0)))
+    spelled = list(categories.values())
+    return Material(
+        spelled, space, features, targets, len(lesson.examples), mined, tokens.spellings()
+    )
+
+
+def _unlabelled(
+    lesson: Lesson, taught: Collection, pool: Collection | None
+) -> Iterator[Collection]:
+    """Samples of the pool and of the examples that lack a label, without texts already seen."""
+    seen = {opening(document) for document in taught.documents()}
+    room = MOST_UNLABELLED
+    spare = Collection(lesson.unlabelled, taught.workers, taught.model)
+    for source in ([] if pool is None else [pool.embedded_by(taught.model)]) + [spare]:
+        sample = source.part(spread_sample(len(source), room))
+        fresh = []
+        for row, text in enumerate(map(opening, sample.documents())):
+            if text not in seen:
+                seen.add(text)
+                fresh.append(row)
+        if fresh:
+            room -= len(fresh)
+            yield sample.part(fresh)
+
+
+def _embed_some(taught: Collection, targets: Dense, most: int) -> Dense:
+    """Embeddings of at most `most` examples of each category, and zeros for the rest."""
+    members = (np.flatnonzero(own) for own in targets.T)
+    rows = np.unique(np.concatenate([own[spread_sample(len(own), most)] for own in members]))
+    vectors = taught.part(rows).vectors()
+    meaning = np.zeros((len(taught), vectors.shape[1]), np.float32)
+    meaning[rows] = vectors
+    return meaning
+
+
+def train(material: Material, name: CategoryMethod) -> Judge:
+    """Fit a method, and calibrate it on examples that are held out in turn."""
+    method, features, targets = METHODS[name], material.features, material.targets
+    graph = Neighbourhood.if_useful(features, targets) if name == "auto" else None
+    tested = (targets @ (targets.sum(axis=0) > 1) > 0) & (
+        np.arange(len(targets)) < material.examples
+    )
+    held_out = np.zeros_like(targets)
+    for fold in folds(targets, tested, 3 if tested.sum() > PLENTIFUL else FOLDS):
+        parameters = method.fit(features, without(targets, fold), graph)
+        held_out[fold] = method.score(features.take(fold), parameters)
+    parameters = method.fit(features, targets, graph)
+    unlabelled = method.score(features.take(~targets.any(axis=1)), parameters)
+    usual = float(parameters.pop("sharpness"))
+    calibration = Calibration.fit(held_out[tested], targets[tested], unlabelled, usual)
+    return Judge(name, parameters, calibration, Centres.fit(features, targets, tested))
+
+
+def folds(targets: Dense, tested: NDArray[np.bool_], count: int) -> list[Indices]:
+    """The tested rows in at most `count` parts, each category dealt evenly among them."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(tested))
+    rows = rows[np.argsort(targets[rows].argmax(axis=1), kind="stable")]
+    return [np.sort(rows[start::count]) for start in range(min(count, len(rows)))]
+
+
+def without(targets: Dense, rows: Indices) -> Dense:
+    """The targets with some rows' labels taken away."""
+    rest = targets.copy()
+    rest[rows] = 0
+    return rest
+
+
+def _mine(texts: list[str], lexicon: Lexicon) -> list[list[Terms]]:
+    """Each text's closed patterns, as columns of the lexicon."""
+    split = [transactions(text) for text in texts]
+    tokens = tokenize([part for parts in split for part in parts], stress_titles=False)
+    paragraphs = iter(np.split(lexicon.columns(tokens), tokens.bounds[1:-1]))
+    mined = []
+    for parts in split:
+        own = (next(paragraphs) for _ in parts)
+        terms = [tuple(columns[columns >= lexicon.function_words].tolist()) for columns in own]
+        mined.append(closed_patterns([each for each in terms if each]))
+    return mined
+
+
+def _listed_patterns(material: Material, supports: Dense) -> Iterator[Pattern]:
+    """Each category's patterns, those that are most its own first."""
+    everywhere = Counter(pattern for patterns in material.patterns for pattern in patterns)
+    terms = material.space.lexicon.terms
+    for at, category in enumerate(material.categories if everywhere else ()):
+        rows = np.flatnonzero(material.targets[:, at])
+        own = Counter(pattern for row in rows for pattern in material.patterns[row])
+        ranked = sorted(
+            own, key=lambda each: (-(own[each] ** 2) * len(set(each)) ** 2 / everywhere[each], each)
+        )
+        for pattern in ranked[:PATTERNS_KEPT]:
+            words = " ".join(material.spellings[terms[column]] for column in pattern)
+            weight = round(float(supports[list(set(pattern)), at].sum()), 4)
+            yield Pattern(category, words, own[pattern], weight)

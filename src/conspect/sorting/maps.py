@@ -1,0 +1,110 @@
+"""A map of clusters as SVG, and as one HTML file that needs nothing else."""
+
+from __future__ import annotations
+
+import colorsys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from html import escape
+from importlib.resources import files
+from statistics import median
+from string import Template
+from typing import NamedTuple
+
+from conspect.sorting.results import Cluster, Point
+
+SIDE, MARGIN = 800, 30  # of the SVG
+MOST_CAPTIONS = 30  # the largest clusters get one
+CAPTION_WIDTH, CAPTION_HEIGHT = 0.0098, 0.028  # of a character, as shares of the map's side
+
+
+class Caption(NamedTuple):
+    cluster: int
+    text: str
+    x: float
+    y: float
+
+
+def colour(cluster: int) -> str:
+    """Hues a golden angle apart, in three shades, so that near numbers look unlike."""
+    channels = colorsys.hls_to_rgb(
+        (0.58 + 0.382 * (cluster - 1)) % 1, (0.42, 0.55, 0.34)[(cluster - 1) % 3], 0.68
+    )
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+
+
+def captions(points: Sequence[Point], clusters: Sequence[Cluster]) -> Iterator[Caption]:
+    """Each large cluster's number and first phrase, at its middle or as near as there is room."""
+    members = defaultdict(list)
+    for point in points:
+        members[point.cluster].append(point)
+    placed: list[Caption] = []
+    for cluster in clusters[:MOST_CAPTIONS]:
+        text = f"{cluster.cluster} {cluster.label.partition(', ')[0][:32]}"
+        half, own = len(text) * CAPTION_WIDTH / 2, members[cluster.cluster]
+        x = min(max(median(point.x for point in own), half), 1 - half)
+        y = median(point.y for point in own)
+        spots = (
+            Caption(cluster.cluster, text, x, y + step * CAPTION_HEIGHT)
+            for step in (0, 1, -1, 2, -2)
+        )
+        if spot := next(
+            (each for each in spots if not any(_overlap(each, other) for other in placed)), None
+        ):
+            placed.append(spot)
+            yield spot
+
+
+def _overlap(one: Caption, other: Caption) -> bool:
+    reach = (len(one.text) + len(other.text)) * CAPTION_WIDTH / 2
+    return abs(one.x - other.x) < reach and abs(one.y - other.y) < 0.95 * CAPTION_HEIGHT
+
+
+def dot_radius(count: int) -> float:
+    """In pixels of the SVG."""
+    return round(min(max(130 / max(count, 1) ** 0.5, 1.0), 7), 1)
+
+
+def map_svg(points: Sequence[Point], clusters: Sequence[Cluster]) -> str:
+    """An `<svg>` element with no styles or scripts, whose dots name their documents."""
+    radius, dots = dot_radius(len(points)), defaultdict(list)
+    for point in points:
+        name = f"{point.title} ({point.document})" if point.title else point.document
+        dots[point.cluster].append(
+            f'<circle cx="{_pixel(point.x)}" cy="{_pixel(point.y)}" r="{radius}">'
+            f"<title>{escape(name)}</title></circle>"
+        )
+    groups = "".join(
+        f'<g data-cluster="{number}" fill="{colour(number)}" fill-opacity="0.75">'
+        f"{''.join(circles)}</g>"
+        for number, circles in sorted(dots.items())
+    )
+    texts = "".join(
+        f'<text x="{_pixel(caption.x)}" y="{_pixel(caption.y)}">{escape(caption.text)}</text>'
+        for caption in captions(points, clusters)
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {SIDE} {SIDE}" role="img" '
+        f'aria-label="Map of {len(points)} documents in {len(clusters)} clusters">{groups}'
+        '<g font-family="sans-serif" font-size="13" font-weight="600" text-anchor="middle" '
+        'fill="#24292f" stroke="#fff" stroke-width="3.5" stroke-linejoin="round" '
+        f'paint-order="stroke" pointer-events="none">{texts}</g></svg>'
+    )
+
+
+def map_page(points: Sequence[Point], clusters: Sequence[Cluster]) -> str:
+    """A page with the map, its clusters and a search box."""
+    legend = "".join(
+        f'<li><button data-cluster="{cluster.cluster}" aria-pressed="false">'
+        f'<i style="background:{colour(cluster.cluster)}"></i>'
+        f"<span>{cluster.cluster} {escape(cluster.label)}</span>"
+        f"<small>{len(cluster.documents):,}</small></button></li>"
+        for cluster in clusters
+    )
+    page = Template(files("conspect.sorting").joinpath("map.html").read_text(encoding="utf-8"))
+    heading = f"{len(points):,} documents in {len(clusters):,} clusters"
+    return page.substitute(heading=heading, svg=map_svg(points, clusters), legend=legend)
+
+
+def _pixel(share: float) -> float:
+    return round(MARGIN + share * (SIDE - 2 * MARGIN), 1)
