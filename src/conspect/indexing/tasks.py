@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from conspect.reading.passages import split_passages
-from conspect.records import Document, Passage, context_of
-from conspect.store.catalogue import Piece, Prepared, prepare
+from conspect.records import Document, context_of
+from conspect.store.catalogue import Prepared, prepare
 
 
 def cut(document: Document) -> Prepared:
@@ -14,9 +14,9 @@ def cut(document: Document) -> Prepared:
     return prepare(document, split_passages(document))
 
 
-def embedded_text(title: str, passage: Piece | Passage) -> str:
+def embedded_text(title: str, heading: str, text: str) -> str:
     """What the model reads of a passage."""
-    return f"{context_of(title, passage.heading)}\n{passage.text}"
+    return f"{context_of(title, heading)}\n{text}"
 
 
 def embed_texts(model: str, texts: Sequence[str]) -> list[bytes]:

@@ -15,7 +15,7 @@ from conspect.indexing.sources import duplicate
 from conspect.indexing.tasks import cut, embed_texts, embedded_text
 from conspect.indexing.workers import Workers, batched
 from conspect.records import Columns, Skipped
-from conspect.store.catalogue import Catalogue, File, Prepared
+from conspect.store.catalogue import Catalogue, File, Holder, Prepared
 
 COMMIT_SECONDS = 1.5  # the most work that a killed run loses
 COMMIT_PASSAGES = 10_000  # bounds memory, and how long other writers wait
@@ -66,24 +66,24 @@ class Update:
             for item in items:
                 if isinstance(item, Skipped):
                     skipped.append(item)
-                elif rival := self._rival(item.id):
+                    continue
+                holder = self._catalogue.holder(item.id)
+                if rival := self._rival(item.id, holder):
                     skipped.append(duplicate(item.id, file.name, rival))
-                elif self._is_new(item, file.name):
+                elif self._is_new(item, file.name, holder):
                     yield item
             self._skipped += skipped
             yield from self._finish(file.name, skipped, len(self._holders) > held)
         self._workers.report("reading", len(files), len(files))
 
-    def _rival(self, id: str) -> str | None:
+    def _rival(self, id: str, holder: Holder | None) -> str | None:
         """The file whose document keeps this id."""
         if id in self._holders:
             return self._holders[id]
-        holder = self._catalogue.holder(id)
         return holder.file if holder and holder.file not in self._releasing else None
 
-    def _is_new(self, document: Prepared, file: str) -> bool:
+    def _is_new(self, document: Prepared, file: str, holder: Holder | None) -> bool:
         self._holders[document.id] = document.file = file
-        holder = self._catalogue.holder(document.id)
         if holder is None:
             self._added += 1
         elif holder.digest != document.digest:
@@ -142,8 +142,9 @@ def _embedded(
     def texts() -> Iterator[str]:
         for change in changes:
             waiting.append(change)
-            for piece in change.pieces if isinstance(change, Prepared) else ():
-                yield embedded_text(change.title, piece)
+            if isinstance(change, Prepared):
+                for _, heading, _, _, text in change.pieces:
+                    yield embedded_text(change.title, heading, text)
 
     batches = batched(texts(), lambda _: 1, EMBED_BATCH)
     for result in workers.map(partial(embed_texts, model), batches, "passages embedded"):

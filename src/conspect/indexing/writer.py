@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -49,7 +50,11 @@ def create(folder: Path, *, fast: bool, model: str | None) -> None:
 def index(folder: Path, listings: list[Listing], columns: Columns, workers: Workers) -> IndexReport:
     """Bring the library level with the listed sources."""
     with _writing(folder) as catalogue:
-        report = Update(catalogue, make_plan(catalogue, listings, columns), columns, workers).run()
+        plan = make_plan(catalogue, listings, columns)
+        with ThreadPoolExecutor(1) as aside:
+            if plan.to_read:
+                aside.submit(_load_scanner)
+            report = Update(catalogue, plan, columns, workers).run()
     if not (report.added or report.updated or report.unchanged or report.removed):
         raise nothing_read(list(report.skipped))
     return report
@@ -74,6 +79,13 @@ def _writing(folder: Path) -> Iterator[Catalogue]:
         raise LibraryError(f"cannot lock {folder}: {error.strerror}. Check it.") from error
     with lock, closing((catalogue := Catalogue(folder)).sql):
         yield catalogue
+
+
+def _load_scanner() -> None:
+    """numba takes most of a second to start. It can do so while the workers read."""
+    from conspect.language.scanner import scan
+
+    scan([])
 
 
 def _fetched(model: str | None) -> str:

@@ -8,10 +8,10 @@ vocabulary.
 
 from __future__ import annotations
 
+import operator
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -66,25 +66,32 @@ def word_spans(text: bytes, hashes: NDArray[np.uint64]) -> list[tuple[int, int]]
     return [(start, end) for start, end in found.tolist()]
 
 
+class _Folding(dict[int, str]):
+    """What each character becomes: itself if it belongs in a word, and else a space."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        self[code] = _MARKS.get(char, char if unicodedata.category(char)[0] in "LMN" else " ")
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
 def _fold(text: str) -> str:
     """Leave only letters beyond ASCII, in lower case, so that the kernel needs no Unicode."""
     if text.isascii():
         return text
-    return _NOT_ASCII.sub(lambda run: _fold_run(run[0]), unicodedata.normalize("NFKC", text))
+    text = unicodedata.normalize("NFKC", text)
+    text = _NOT_ASCII.sub(lambda run: run[0].lower().translate(_FOLDING), text)
+    return text if text.isascii() else _UNSPACED.sub(_characters_and_pairs, text)
 
 
-@lru_cache(maxsize=1 << 14)
-def _fold_run(run: str) -> str:
-    letters = "".join(
-        _MARKS.get(char, char if unicodedata.category(char)[0] in "LMN" else " ")
-        for char in run.lower()
-    )
-    return _UNSPACED.sub(lambda script: _characters_and_pairs(script[0]), letters)
-
-
-def _characters_and_pairs(run: str) -> str:
+def _characters_and_pairs(found: re.Match[str]) -> str:
     """Scripts that are written without spaces are found by their characters and pairs."""
-    pieces = (run[at : at + size] for at in range(len(run)) for size in (1, 2)[: len(run) - at])
+    run = found[0]
+    pieces = [*run, *run[1:]]
+    pieces[::2], pieces[1::2] = run, map(operator.add, run, run[1:])
     return f" {' '.join(pieces)} "
 
 

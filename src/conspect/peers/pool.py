@@ -15,7 +15,7 @@ from conspect.peers.federation import Federation
 from conspect.peers.protocol import Candidates
 from conspect.records import Passage
 from conspect.search.request import Request
-from conspect.store.catalogue import Catalogue, Piece, Prepared
+from conspect.store.catalogue import Catalogue, Prepared
 from conspect.store.snapshot import Snapshot
 
 MOST_EMBEDDED = 40  # passages taken from a peer whose embeddings we must make ourselves
@@ -69,11 +69,13 @@ def _given_vectors(found: Candidates, model: str | None) -> list[bytes]:
 def _own_vectors(passages: list[Passage], model: str | None) -> list[bytes]:
     if model is None or not passages:
         return [b""] * len(passages)
-    return embed_texts(model, [embedded_text(p.title, p) for p in passages[:MOST_EMBEDDED]])
+    return embed_texts(
+        model, [embedded_text(p.title, p.heading, p.text) for p in passages[:MOST_EMBEDDED]]
+    )
 
 
 def _prepared(id: str, found: dict[int, tuple[Passage, bytes]]) -> Prepared:
     passages, vectors = zip(*(found[start] for start in sorted(found)), strict=True)
-    pieces = [Piece(p.start, p.heading, p.page, "", p.text) for p in passages]
+    pieces = [(p.start, p.heading, p.page, "", p.text) for p in passages]
     stored = [vector for vector in vectors if vector]
     return Prepared(id, passages[0].title, b"", pieces, "", "{}", "[[], []]", vectors=stored)

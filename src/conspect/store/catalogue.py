@@ -13,6 +13,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,14 +69,11 @@ class Holder(NamedTuple):
     digest: bytes
 
 
-class Piece(NamedTuple):
-    """A passage as it is stored, with the text between it and the one before."""
+Piece = tuple[int, str, int | None, str, str]
+"""A stored passage: its start, heading and page, the gap before it, and its text.
 
-    start: int
-    heading: str
-    page: int | None
-    lead: str
-    text: str
+A plain tuple, since these cross between processes by the million and a named one is slow to.
+"""
 
 
 @dataclass(slots=True)
@@ -95,9 +93,10 @@ class Prepared:
 
 def prepare(document: Document, extents: Sequence[Extent]) -> Prepared:
     """Cut a document at its passages' extents."""
-    pieces, done, text = [], 0, document.text
+    pieces: list[Piece] = []
+    done, text = 0, document.text
     for start, end, heading, page in extents or [Extent(0, 0, "", None)]:
-        pieces.append(Piece(start, heading, page, text[done:start], text[start:end]))
+        pieces.append((start, heading, page, text[done:start], text[start:end]))
         done = end
     metadata, layout = (
         json.dumps(document.metadata),
@@ -231,16 +230,12 @@ class Catalogue:
         """Add or replace documents, remove others and note files, as one commit."""
         with self.sql.transaction():
             last = self.latest()
-            gone = [self._remove(id, last.generation + 1) for id in removed]
-            key = last.next_key
-            for document in documents:
-                self._remove(document.id, last.generation + 1)
-                self._insert(document, key)
-                key += len(document.pieces)
+            gone = self._remove([*removed, *(d.id for d in documents)], last.generation + 1)
+            key = self._insert(documents, last.next_key)
             self.sql.run_many(
                 "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", map(_file_row, files)
             )
-            if documents or any(gone):
+            if documents or gone:
                 new = Commit(last.generation + 1, secrets.token_hex(6), key)
                 self.sql.run("INSERT INTO commits VALUES (?, ?, ?)", *new)
 
@@ -261,23 +256,31 @@ class Catalogue:
                 [(name,) for name in files],
             )
 
-    def _insert(self, document: Prepared, key: int) -> None:
-        self.sql.run(
+    def _insert(self, documents: Sequence[Prepared], first_key: int) -> int:
+        """Store documents under keys from this one on, and return the next free key."""
+        keys = list(accumulate((len(d.pieces) for d in documents), initial=first_key))
+        keyed = list(zip(keys, documents, strict=False))
+        self.sql.run_many(
             "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(key, len(document.pieces), document.id, document.file, document.digest),
-            *(document.title, document.tail, document.metadata, document.layout),
+            [
+                (key, len(d.pieces), d.id, d.file, d.digest, d.title, d.tail, d.metadata, d.layout)
+                for key, d in keyed
+            ],
         )
-        vectors = document.vectors or [None] * len(document.pieces)
         self.sql.run_many(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                (key + number, key, *piece, vectors[number])
-                for number, piece in enumerate(document.pieces)
+                (key + number, key, *piece, d.vectors[number] if d.vectors else None)
+                for key, d in keyed
+                for number, piece in enumerate(d.pieces)
             ],
         )
+        return keys[-1]
 
-    def _remove(self, id: str, generation: int) -> bool:
-        found = self.sql.run("DELETE FROM documents WHERE id = ? RETURNING key, passages", id)
+    def _remove(self, ids: list[str], generation: int) -> bool:
+        found = self.sql.run_many(
+            "DELETE FROM documents WHERE id = ? RETURNING key, passages", [(id,) for id in ids]
+        )
         for key, count in found:
             self.sql.run("DELETE FROM passages WHERE key >= ? AND key < ?", key, key + count)
             self.sql.run("DELETE FROM analyses WHERE document = ?", key)

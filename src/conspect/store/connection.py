@@ -21,8 +21,8 @@ class Connection:
 
     def __init__(self, path: Path, schema: str, *, synced: bool = False) -> None:
         self.path = path
-        self._lock = threading.RLock()
-        with self._guard():
+        self._guard = _Guard(path)
+        with self._guard:
             self._sql = apsw.Connection(str(path))
             self._sql.set_busy_timeout(WAIT_MILLISECONDS)
             stamp = self.value("PRAGMA user_version")
@@ -41,13 +41,13 @@ class Connection:
 
     def run(self, statement: str, *values: Any) -> list[Any]:
         """Run a statement and return its rows."""
-        with self._guard():
+        with self._guard:
             return self._sql.execute(statement, values).fetchall()
 
-    def run_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        """Run a statement once for each row of values."""
-        with self._guard():
-            self._sql.executemany(statement, rows)
+    def run_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> list[Any]:
+        """Run a statement once for each row of values, and return all its rows."""
+        with self._guard:
+            return self._sql.executemany(statement, rows).fetchall()
 
     def value(self, statement: str, *values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -57,7 +57,7 @@ class Connection:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Write all or nothing. An inner transaction joins the outer one."""
-        with self._guard():
+        with self._guard:
             if self._sql.in_transaction:
                 yield
                 return
@@ -80,24 +80,28 @@ class Connection:
 
     def close(self) -> None:
         """Release the file."""
-        with self._guard():
+        with self._guard:
             self._sql.close()
 
-    @contextmanager
-    def _guard(self) -> Iterator[None]:
-        with self._lock:
-            try:
-                yield
-            except apsw.Error as error:
-                remedy = _REMEDIES.get(type(error))
-                if remedy is None:
-                    raise
-                raise LibraryError(f"{self.path} {remedy}") from error
+
+class _Guard:
+    """Lets one thread in at a time, and puts SQLite's errors into the user's words."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
+        self._lock.release()
+        if kind in _REMEDIES:
+            raise LibraryError(f"{self._path} {_REMEDIES[kind]}") from error
 
 
 _DAMAGED = "is damaged. Restore it from a backup, or index the sources into a new library."
 _CLOSED = "cannot be opened for writing. Check the permissions of the library's folder."
-_REMEDIES: dict[type[Exception], str] = {
+_REMEDIES: dict[type, str] = {
     apsw.FullError: "cannot grow: the disk is full. Free some space; the last commit stands.",
     apsw.IOError: "cannot be read or written. Check the disk's space; the last commit stands.",
     apsw.BusyError: "is held by another program. Try again when it has finished.",

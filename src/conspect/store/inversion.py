@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ CHUNK_PASSAGES = 8192  # memory against the work of merging each chunk's vocabul
 MOST_COUNT = 255  # counts take one byte; no passage needs more to say what it is about
 _SCANNERS = 2  # reading SQLite and stemming hold the interpreter, so more threads would idle
 _SPOOLED = ("words", "counts", "context_counts", "vectors", "signs")
-_STOP_HASHES = hash_words(sorted(STOP_WORDS))
+
 
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
@@ -95,7 +96,7 @@ def _parts(
     arrays = _postings(term_of, len(terms), sizes, spools)
     arrays["starts"] = starts_of(np.concatenate(sizes))
     arrays["terms"], arrays["term_of"] = terms, term_of
-    arrays["stops"] = np.isin(terms, _STOP_HASHES)
+    arrays["stops"] = np.isin(terms, _stop_hashes())
     arrays["term_words"] = np.argsort(term_of, kind="stable").astype(np.int32)
     arrays["term_word_starts"] = starts_of(np.bincount(term_of, minlength=len(terms)))
     arrays["spellings"], arrays["spelling_starts"] = pack_strings(vocabulary.words)
@@ -155,7 +156,7 @@ def _chunks(catalogue: Catalogue, key: int) -> Iterator[_Chunk]:
 
 def _scan_chunk(rows: list[Any]) -> _Chunk:
     found = scan([text for row in rows for text in (context_of(row[3], row[4]), row[5])])
-    content = ~np.isin(found.hashes, _STOP_HASHES)
+    content = ~np.isin(found.hashes, _stop_hashes())
     sizes, words, counts, context, lengths = _count(found.tokens, found.bounds, content)
     keys = np.array([row[:2] for row in rows], np.int64).reshape(-1, 2)
     places = (keys[:, 0] - keys[:, 1]).astype(np.uint64)
@@ -177,6 +178,11 @@ def _scan_chunk(rows: list[Any]) -> _Chunk:
         arrays["signs"] = signs_of(vectors)
         arrays["vector_sums"] = arrays["scales"].astype(np.float64)[None] @ vectors
     return _Chunk(arrays, found.words, found.hashes, [row[2] for row in rows if row[0] == row[1]])
+
+
+@cache
+def _stop_hashes() -> NDArray[np.uint64]:
+    return hash_words(sorted(STOP_WORDS))
 
 
 def signs_of(vectors: NDArray[Any]) -> NDArray[np.uint64]:

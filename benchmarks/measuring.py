@@ -1,0 +1,56 @@
+"""Timing that the benchmarks share. It needs only the standard library, so peers use it too."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+CONSPECT = [sys.executable, "-m", "conspect"]
+
+
+class Run(NamedTuple):
+    """A whole process: its wall time, the peak memory of it or a child, and what it printed."""
+
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def process(*command: object) -> Run:
+    """Run a command to its end, which must be a success."""
+    started = time.perf_counter()
+    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
+    output = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise SystemExit(f"failed: {' '.join(map(str, command))}")
+    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def seconds(work: Callable[..., Any], *arguments: Any) -> float:
+    """How long one call takes."""
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def best_of(times: int, work: Callable[[], Any]) -> float:
+    """The quickest of several calls."""
+    return min(seconds(work) for _ in range(times))
+
+
+def median_each(work: Callable[[Any], Any], items: Sequence[Any]) -> float:
+    """The median time for one item, after the first has warmed things up."""
+    work(items[0])
+    return statistics.median(seconds(work, item) for item in items[1:])
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, a row as soon as it is measured."""
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
