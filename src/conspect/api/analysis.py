@@ -55,9 +55,7 @@ class Analyzing(LibraryBase):
             ids = select(snapshot, names) if names else None
             return _with_texts(analyses(snapshot, self.workers, ids))
         if names:
-            raise InputError(
-                "sources and library documents were both given. Give one or the other."
-            )
+            raise InputError("both sources and library documents were named. Name only one kind.")
         read = read_sources(as_list(sources), columns or Columns(), self.workers, on_skip)
         return _with_texts(analyze_all(read, self.workers))
 

@@ -56,7 +56,8 @@ ROLE_NAMES = {
     "ARGM-PRR": "action",
     "ARGM-TMP": "when",
 }
-LINK_NAMES = {"R": "refers back", "C": "continued"}
+LINKING_VERBS = ("be", "become")
+PREFIX_NAMES = {"R": "refers back", "C": "continued"}
 
 
 @app.command()
@@ -140,9 +141,14 @@ def _frame_lines(analyzed: Analyzed, sentence: Sentence, frame: Frame) -> Iterat
     verb = " ".join([sentence.tokens[frame.predicate].lemma, *particles])
     yield "  " + typer.style(safe(verb), bold=True)
     for argument in frame.args:
-        name = ROLE_NAMES.get(argument.role) or LINK_NAMES.get(argument.role.split("-")[0], "")
-        label = f"    {argument.role:<11}{name:<14}"
+        label = f"    {argument.role:<11}{_role_name(argument.role, verb):<14}"
         yield typer.style(label, dim=True) + _wrapped(analyzed.text_of(argument), len(label))
+
+
+def _role_name(role: str, verb: str) -> str:
+    if role == "ARG2" and verb in LINKING_VERBS:
+        return "is"
+    return ROLE_NAMES.get(role) or PREFIX_NAMES.get(role.split("-")[0], "")
 
 
 def _wrapped(text: str, indent: int) -> str:

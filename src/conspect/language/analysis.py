@@ -43,11 +43,6 @@ def analyze_many_with_states(documents: Sequence[Document]) -> list[tuple[Analys
     return list(zip(analyses, np.split(states, np.cumsum(counts, dtype=int))[:-1], strict=True))
 
 
-def analyze_with_states(document: Document) -> tuple[Analysis, Floats]:
-    """As `analyze_many_with_states`, for one document."""
-    return analyze_many_with_states([document])[0]
-
-
 def _analyze(
     documents: Sequence[Document], keep_states: bool
 ) -> tuple[list[Analysis], list[Floats]]:

@@ -14,186 +14,30 @@ _WORD = re.compile(r"(?<![\w./@\\-])[^\W\d_]++(?![\w/@\\]|\.\w)")
 _LAST_LATIN_LETTER = "\u024f"
 
 # Both lists hold only words that are rare in the other list's languages.
-_ENGLISH = frozenset(
-    [
-        "the",
-        "and",
-        "that",
-        "with",
-        "this",
-        "from",
-        "have",
-        "has",
-        "are",
-        "were",
-        "which",
-        "you",
-        "they",
-        "not",
-        "but",
-        "what",
-        "when",
-        "how",
-        "their",
-        "there",
-        "been",
-        "would",
-        "will",
-        "can",
-        "it",
-        "its",
-        "be",
-        "by",
-        "or",
-        "of",
-        "if",
-        "she",
-        "his",
-        "your",
-        "our",
-        "about",
-        "than",
-        "these",
-        "who",
-    ]
-)
-_FOREIGN = frozenset(
-    [
-        "der",
-        "die",
-        "das",
-        "und",
-        "ist",
-        "nicht",
-        "ein",
-        "eine",
-        "mit",
-        "von",
-        "zu",
-        "den",
-        "dem",
-        "auf",
-        "für",
-        "sich",
-        "auch",
-        "wird",
-        "sind",
-        "ich",
-        "im",
-        "le",
-        "la",
-        "les",
-        "des",
-        "du",
-        "et",
-        "est",
-        "une",
-        "un",
-        "dans",
-        "que",
-        "qui",
-        "pour",
-        "pas",
-        "sur",
-        "au",
-        "ce",
-        "il",
-        "elle",
-        "nous",
-        "sont",
-        "avec",
-        "de",
-        "el",
-        "los",
-        "las",
-        "y",
-        "en",
-        "es",
-        "por",
-        "con",
-        "una",
-        "del",
-        "se",
-        "para",
-        "su",
-        "como",
-        "más",
-        "pero",
-        "di",
-        "che",
-        "è",
-        "della",
-        "sono",
-        "gli",
-        "per",
-        "os",
-        "da",
-        "em",
-        "não",
-        "uma",
-        "com",
-        "dos",
-        "são",
-        "het",
-        "een",
-        "van",
-        "niet",
-        "zijn",
-        "op",
-        "voor",
-        "dat",
-        "och",
-        "att",
-        "är",
-        "på",
-        "som",
-        "det",
-        "og",
-        "er",
-        "ikke",
-        "til",
-        "av",
-        "för",
-        "nie",
-        "się",
-        "na",
-        "jest",
-        "że",
-        "je",
-        "jsou",
-        "ve",
-        "bir",
-        "bu",
-        "için",
-        "ile",
-        "yang",
-        "dan",
-        "untuk",
-        "dengan",
-        "ini",
-        "ja",
-        "ei",
-        "että",
-        "és",
-        "az",
-        "hogy",
-        "și",
-        "în",
-        "este",
-        "của",
-        "và",
-        "là",
-    ]
-)
+_ENGLISH_WORDS = """
+    the and that with this from have has are were which you they not but what when how their
+    there been would will can it its be by or of if she his your our about than these who
+"""
+_ENGLISH = frozenset(_ENGLISH_WORDS.split())
+_FOREIGN_WORDS = """
+    der die das und ist nicht ein eine mit von zu den dem auf für sich auch wird sind ich im le
+    la les des du et est une un dans que qui pour pas sur au ce il elle nous sont avec de el los
+    las y en es por con una del se para su como más pero di che è della sono gli per os da em
+    não uma com dos são het een van niet zijn op voor dat och att är på som det og er ikke til
+    av för nie się na jest że je jsou ve bir bu için ile yang dan untuk dengan ini ja ei että és
+    az hogy și în este của và là
+"""
+_FOREIGN = frozenset(_FOREIGN_WORDS.split())
 
 
 def is_english(text: str, vocabulary: Container[str]) -> bool:
     """Judge by script, by function words, and by how many words an English vocabulary has."""
     step = max(SAMPLE_LENGTH, len(text) // SAMPLES)
     sample = " ".join(text[start : start + SAMPLE_LENGTH] for start in range(0, len(text), step))
-    words = _WORD.findall(sample.lower())
+    written = _WORD.findall(sample)
+    words = [word.lower() for word in written]
     english = sum(word in _ENGLISH for word in words)
-    foreign = sum(word in _FOREIGN for word in words)
+    foreign = sum(word.lower() in _FOREIGN for word in written if not word.istitle())
     if not sample.isascii():
         letters = "".join(words)
         other_script = sum(letter > _LAST_LATIN_LETTER for letter in letters)
@@ -201,7 +45,7 @@ def is_english(text: str, vocabulary: Container[str]) -> bool:
             return False
     if len(words) < FEWEST_WORDS or english >= max(foreign, ENGLISH_SHARE * len(words)):
         return True
-    if foreign >= max(2, FOREIGN_SHARE * len(words), 2 * english):
+    if foreign >= max(2, FOREIGN_SHARE * len(words), 2 * english + 1):
         return False
     long_words = [word for word in words if len(word) > 3]
     known = sum(word in vocabulary for word in long_words)

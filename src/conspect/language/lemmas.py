@@ -19,9 +19,11 @@ _ENDINGS = {
 }
 _DOUBLED = re.compile(r"([bdgmnprt])\1$|(?<=[a-z]{3}[eo])ll$")
 _DROPPED_E = re.compile(
-    r"(?:[cuv]|[^z]z|[^s]s|[bcdfgkptz]l|[dr]g|[ae]ng|(?:[^aeiou]|qu)[aiu][dgkr]|[^aeo]at|[^aeiou]ut"
-    r"|[^aeiou][aiu][bmnl]|[^aeiou]o[dkt]|^[^aeiou]*[aeiou][^aeiouwxy])$"
+    r"(?:[cuv]|[^z]z|[^s]s|[bcdfgkptz]l|[dre]g|[ae]ng|(?:[^aeiou]|qu)[aiu][bdgklmnr]|[^aeo]at"
+    r"|[^aeiou]ut|[^aeiou]o[dkt]|[cnv]it|[^l]let|ced|creat|^[^aeiou]*[aeiou][^aeiouwxy])$"
 )
+_NOT_INFLECTED = re.compile(r"(?:\d'?s|ss|(?:nom|mat|net|phys|polit|eth|ynam|nalyt|uist)ics)$")
+_VERB_PREFIX = re.compile(r"re-?|un|over|under|mis|out|with|fore|up")
 
 
 def lemma(word: str, tag: str, exceptions: Mapping[str, str], vocabulary: Container[str]) -> str:
@@ -34,13 +36,17 @@ def lemma(word: str, tag: str, exceptions: Mapping[str, str], vocabulary: Contai
     lower = word.lower()
     if (exception := exceptions.get(f"{lower} {tag}")) and tag != "NNPS":
         return exception
+    prefix = _VERB_PREFIX.match(lower) if tag in ("VBD", "VBN") else None
+    root = lower[prefix.end() :] if prefix and not lower.endswith("ed") else ""
+    if prefix and len(root) > 2 and (exception := exceptions.get(f"{root} {tag}")):
+        return prefix[0] + exception
     base = _without_ending(lower, _ENDINGS.get(tag, ""), vocabulary)
     return word[: len(base)] if tag == "NNPS" and lower.startswith(base) else base
 
 
 def _without_ending(word: str, ending: str, vocabulary: Container[str]) -> str:
     stem = word.removesuffix(ending)
-    if stem == word or len(stem) < 2:
+    if stem == word or len(stem) < 2 or _NOT_INFLECTED.search(word):
         return word
     guesses = _before_s(stem) if ending == "s" else _before_vowel(stem, ending)
     return next((guess for guess in guesses if guess in vocabulary), guesses[0])
@@ -50,7 +56,7 @@ def _before_s(stem: str) -> list[str]:
     """What may be left of a word without its -s, likeliest first."""
     if stem.endswith("ie") and len(stem) > 3:
         return [stem[:-2] + "y", stem]
-    if stem.endswith(("sse", "she", "che", "xe", "zze", "oe")):
+    if stem.endswith(("sse", "she", "che", "xe", "zze")) or (stem[-2:] == "oe" and len(stem) > 4):
         return [stem[:-1], stem]
     if stem.endswith("se"):
         return [stem, stem[:-2] + "sis", stem[:-1]]
@@ -58,11 +64,15 @@ def _before_s(stem: str) -> list[str]:
         return [stem, stem[:-3] + "ix", stem[:-3] + "ex"]
     if stem.endswith("ve"):
         return [stem, stem[:-2] + "f", stem[:-2] + "fe"]
-    return [stem + "s"] if stem.endswith("s") else [stem.removesuffix("'")]
+    return [stem.removesuffix("'")]
 
 
 def _before_vowel(stem: str, ending: str) -> list[str]:
     """What may be left of a word without its -ed, -ing, -er or -est, likeliest first."""
+    if len(stem) == 2 and stem[1] in "iy":
+        return [stem[0] + "ie"]
+    if stem.endswith("e"):
+        return [stem + "e", stem] if ending != "ing" else [stem]
     if stem.endswith("i") and ending != "ing":
         return [stem[:-1] + "y", stem + "e"]
     if len(stem) > 3 and _DOUBLED.search(stem):

@@ -4,6 +4,7 @@ A sentence's result does not depend on the others in its batch. Integer arithmet
 inputs by their range over the batch, so every layer has two constant units that fix that range.
 """
 
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -90,35 +91,39 @@ class Network:
         sentences, verbs = np.array(framed.nonzero(), np.int32, order="C")
         if not len(verbs):  # The graph cannot take an empty batch, so it reads a frame in vain.
             sentences, verbs = np.zeros((2, 1), np.int32)
-        branches, places, distances = tree_positions(trees, lengths, sentences, verbs)
-        count, width = trees.shape
-        heads = np.where(trees < 0, np.arange(width, dtype=np.int32), trees)
-        deprels, chances = self._labeller.run(
-            None,
-            {
-                "states": states,
-                "heads": heads.T * count + np.arange(count, dtype=np.int32),
-                "sentences": sentences,
-                "verbs": verbs * count + sentences,
-                "branches": branches.T * count + sentences,
-                "places": places.T,
-                "distances": distances.T,
-                "lengths": lengths[sentences],
-            },
-        )
+        inputs = {"states": states, **_labeller_inputs(trees, lengths, sentences, verbs)}
+        deprels, chances = self._labeller.run(None, inputs)
         found = best_spans(chances, lengths[sentences], verbs, SPAN_FLOOR)
         found = found[framed[sentences, verbs][found[:, 0]]]
-        firsts = sentences[found[:, 0]] * width
+        firsts = sentences[found[:, 0]] * trees.shape[1]
         found[:, 0] = verbs[found[:, 0]]
         found[:, [0, 2, 3]] += firsts[:, None]
         return Reading(tags.T, trees, deprels.T, found, states.swapaxes(0, 1))
 
     def _feature_bytes(self, word: str) -> bytes:
         features = word_features(STAND_IN if is_literal(word) else word, self.vocabulary)
-        return np.array(features, np.int32).tobytes()
+        return array("i", features).tobytes()
 
     def _lemma(self, word: str, tag: int) -> str:
         return lemma(word, self.xpos[tag], self._exceptions, self.vocabulary)
+
+
+def _labeller_inputs(
+    trees: Integers, lengths: Integers, sentences: Integers, verbs: Integers
+) -> dict[str, Integers]:
+    """The graph holds states as `[word, sentence]`, and finds one by its flat index."""
+    branches, places, distances = tree_positions(trees, lengths, sentences, verbs)
+    count, width = trees.shape
+    heads = np.where(trees < 0, np.arange(width, dtype=np.int32), trees)
+    return {
+        "heads": heads.T * count + np.arange(count, dtype=np.int32),
+        "sentences": sentences,
+        "verbs": verbs * count + sentences,
+        "branches": branches.T * count + sentences,
+        "places": places.T,
+        "distances": distances.T,
+        "lengths": lengths[sentences],
+    }
 
 
 def _batches(lengths: Integers) -> Iterator[np.ndarray]:

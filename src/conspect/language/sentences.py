@@ -17,7 +17,7 @@ RAGGED = 0.65  # A line that fills less of its neighbours' width was not ended b
 _LINE = re.compile(r"[^\n\r\f]*+(?:\r\n|[\n\r\f]|\Z)")
 _LINE_START = re.compile(
     r"""[\s>]*+(?:
-        (?P<fence>`{3,}+(?![^`]*+`)|~{3,}+|:{3,}+|\$\$(?=\s*+\Z))\ *+(?P<directive>\{[\w-]+\})?
+        (?P<fence>`{3,}+(?![^`]*+`)|~~~(?!~)|:{3,}+|\$\$(?=\s*+\Z))\ *+(?P<directive>\{[\w-]+\})?
       | (?P<heading>\#{1,6}[ \t]++)
       | (?P<row>\|)
       | (?P<rule>[-=_*~^+]{3,}+\s*+\Z|:[\w-]+:(?:\s.*+)?\s*+\Z|\([\w:-]+\)=\s*+\Z)
@@ -27,47 +27,15 @@ _LINE_START = re.compile(
 )
 _CODE_DIRECTIVE = re.compile("code|math|literal|raw|eval|toctree|mermaid")
 _CELL = re.compile(r"(?:[^|\\]|\\.)++")
-_STOP = re.compile(r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\])*+\s++(?=[\"'“‘(\[*_`]*+(\w{0,12}))")
+_STOP = re.compile(r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\])*+\s++(?=[\"'“‘(\[*_`$]*+(\w{0,12}))")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
 _LEADING = frozenset([*LEADING_ABBREVIATIONS, "e.g", "i.e", "v"])
-_OPENERS = frozenset(
-    [
-        "The",
-        "This",
-        "That",
-        "These",
-        "Those",
-        "There",
-        "It",
-        "He",
-        "She",
-        "They",
-        "We",
-        "You",
-        "In",
-        "But",
-        "However",
-        "If",
-        "When",
-        "What",
-        "How",
-        "Why",
-        "A",
-        "An",
-        "As",
-        "For",
-        "So",
-        "Then",
-        "Our",
-        "Their",
-        "His",
-        "Her",
-        "Its",
-        "Each",
-        "Please",
-    ]
-)
+_OPENING_WORDS = """
+    The This That These Those There It He She They We You In But However If When What How Why A
+    An As For So Then Our Their His Her Its Each Please
+"""
+_OPENERS = frozenset(_OPENING_WORDS.split())
 _UNFINISHED = re.compile(r"(?:[,(-]|\b(?:the|an?|of|to|in|and|or|for|with|by|from|that|is))\Z")
 
 
@@ -114,7 +82,7 @@ def _prose_lines(text: str) -> Iterator[tuple[re.Match[str], int]]:
                 directive_fences.append(fence)
             elif opening.end() == end and directive_fences[-1:] == [fence] and not directive:
                 directive_fences.pop()
-            elif not (fence[0] == "~" and len(fence) > 4) and text.find(fence, end) >= 0:
+            elif text.find(fence, end) >= 0:
                 code_fence = fence
         yield opening, end
 

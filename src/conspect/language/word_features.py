@@ -40,6 +40,8 @@ def word_features(word: str, vocabulary: Mapping[str, int]) -> tuple[int, int, i
 
 
 def _shape(word: str) -> str:
+    if len(word) > 2 and word.isascii() and word.isalpha() and word[1:].islower():
+        return "Xxx" if word[0].isupper() else "xx"
     classes = (
         "X" if mark.isupper() else "x" if mark.isalpha() else "d" if mark.isdigit() else mark
         for mark in word[:LONGEST_ENTRY]
