@@ -1,12 +1,14 @@
 """The public object. Each area's verbs are in a class of their own under `api`."""
 
 from conspect.api.analysis import Analyzing
+from conspect.api.annotating import Annotating
 from conspect.api.categorizing import Categorizing
 from conspect.api.clustering import Clustering
 from conspect.api.concepts import Concepts
 from conspect.api.evaluation import Evaluating
 from conspect.api.feedback import Feedback
 from conspect.api.holding import Holding
+from conspect.api.learning import Learning
 from conspect.api.peering import Peering
 from conspect.api.searching import Searching
 from conspect.api.teaching import Teaching
@@ -26,6 +28,8 @@ class Library(
     Words,
     Clustering,
     Categorizing,
+    Learning,
+    Annotating,
     Tokens,
 ):
     """A folder in which Conspect keeps what it has read. Threads may share one.

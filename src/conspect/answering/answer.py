@@ -1,29 +1,146 @@
-"""Turns a ranking into the answer that a user reads."""
+"""From a question as typed to the answer that a user reads."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
 
+import numpy as np
+
+from conspect.answering import ranking
+from conspect.answering.anatomy import anatomy_of, answering_sentence
+from conspect.answering.coverage import is_covered
+from conspect.answering.kinds import Kinds, by_name, kinds_of, likeliest
+from conspect.answering.question import Question, query_of, question_of
+from conspect.answering.recall import recall
+from conspect.answering.repair import Reading, repair
 from conspect.answering.results import Hit, SearchResult
-from conspect.search.query import matching_spans
-from conspect.search.request import Request
+from conspect.answering.steering import Verdicts, steered
+from conspect.answering.suggestions import expansions, senses
+from conspect.language.embeddings import DEFAULT_MODEL
+from conspect.language.terms import words_of
+from conspect.records import Kind, Passage
+from conspect.search.options import MOST_HITS, require_count
+from conspect.search.query import matching_spans, parse, terms_of
+from conspect.search.request import Request, Scored
 from conspect.search.retrieval import explanations, retrieve
+from conspect.store.entries import Entries
+
+DEEPENING = 8  # how many times further down a search looks when too few hits were of the kind
 
 
-def answer(request: Request, n: int, *, id: str | None, explain: bool) -> SearchResult:
-    """The best `n` passages for a request."""
-    top = retrieve(request, n)
-    passages = request.snapshot.passages(top.rows)
-    reasons = explanations(request.snapshot, top) if explain else None
-    spans = matching_spans([passage.text for passage in passages], request.query.terms)
-    hits = tuple(
-        Hit(
-            **asdict(passage),
-            kind="factual",
-            score=float(top.scores[place]),
-            highlights=tuple((passage.start + a, passage.start + b) for a, b in spans[place]),
-            explanation=reasons[place] if reasons else None,
-        )
-        for place, passage in enumerate(passages)
+@dataclass(frozen=True, slots=True)
+class Asking:
+    """A question as typed, who asks it, and what they want back."""
+
+    query: str
+    n: int = 10
+    id: str | None = None
+    kind: Kind | None = None
+    author: str | None = None
+    rerank: bool = True
+    explain: bool = False
+
+
+def read(request: Request) -> tuple[Request, Reading]:
+    """The request as it was meant. A named ranker takes the query as it was typed."""
+    typed = request.query.text
+    if request.options.ranker != "auto":
+        return request, Reading(typed, None)
+    reading = repair(request.snapshot, typed, _known_to_peers(request))
+    return request if reading.text == typed else replace(
+        request, query=parse(reading.text)
+    ), reading
+
+
+def answer(request: Request, reading: Reading, asking: Asking, entries: Entries) -> SearchResult:
+    """The best passages for a request that has been read."""
+    require_count(asking.n)
+    kinds = kinds_of(request.snapshot, entries)
+    question = question_of(reading.text, kinds.of_question(reading.text), request.statistics)
+    if request.options.ranker == "auto":
+        request = replace(request, query=query_of(reading.text))
+        verdicts = recall(request, question, kinds, entries, asking.author)
+        ranked = _ranked_as_answers(request, question, kinds, verdicts, asking)
+    else:
+        ranked = ranking.Ranked(_retrieved(request, kinds, asking.kind, asking.n))
+    best = request.snapshot.passages(ranked.top.rows[: max(asking.n, ranking.READ)])
+    covered = is_covered(request, question, ranked, best)
+    meanings = senses(request, question) if covered else []
+    narrower = expansions(request, question, best) if covered else []
+    follow_ups = dict.fromkeys(filter(None, [reading.did_you_mean, *meanings, *narrower]))
+    top = Scored(ranked.top.rows[: asking.n], ranked.top.scores[: asking.n], ranked.top.parts)
+    hits = _hits(request, question, kinds, top, best[: asking.n])
+    if asking.explain:
+        reasons = explanations(request.snapshot, top)
+        hits = [replace(hit, explanation=why) for hit, why in zip(hits, reasons, strict=True)]
+    return SearchResult(
+        id=asking.id,
+        query=asking.query,
+        corrected=None if reading.text == asking.query else reading.text,
+        kind=likeliest(question.kinds),
+        covered=covered,
+        suggestions=tuple(follow_ups),
+        hits=tuple(hits),
+        kinds=by_name(question.kinds),
+        did_you_mean=reading.did_you_mean,
+        senses=tuple(meanings),
+        reranked=ranked.reading is not None,
     )
-    return SearchResult(id, request.query.text, None, None, bool(hits), (), hits)
+
+
+def _known_to_peers(request: Request) -> frozenset[str]:
+    if not request.statistics.merged:
+        return frozenset()
+    words = words_of(request.query.text)
+    terms = terms_of(words)
+    elsewhere = request.statistics.frequencies(terms)[0] > request.snapshot.frequencies(terms)[0]
+    return frozenset(word for word, known in zip(words, elsewhere, strict=True) if known)
+
+
+def _ranked_as_answers(
+    request: Request, question: Question, kinds: Kinds, verdicts: Verdicts, asking: Asking
+) -> ranking.Ranked:
+    top = _retrieved(steered(request, verdicts), kinds, asking.kind, max(asking.n, ranking.WEIGHED))
+    # A user who weighs attributes has said how to rank.
+    if not len(top.rows) or request.options.weights:
+        return ranking.Ranked(top)
+    ranked = ranking.Ranked(ranking.weighed_as_answers(request, question, kinds, top))
+    # The cross-encoder reads English only. Whoever chose another model may have another language.
+    if asking.rerank and request.snapshot.model == DEFAULT_MODEL:
+        ranked = ranking.read_closely(request, question, ranked.top)
+    return ranking.marked(ranked, verdicts)
+
+
+def _retrieved(request: Request, kinds: Kinds, kind: Kind | None, n: int) -> Scored:
+    """The best `n`, of one kind if that is given. Only as many are classified as that takes."""
+    depth = n
+    while True:
+        top = retrieve(request, depth)
+        if kind is None:
+            return top
+        found = (likeliest(kinds.of_row(row)) for row in top.rows.tolist())
+        kept = np.fromiter(islice((at for at, one in enumerate(found) if one == kind), n), np.int64)
+        if len(kept) == n or len(top.rows) < depth or depth == MOST_HITS:
+            return Scored(top.rows[kept], top.scores[kept], top.parts)
+        depth = min(depth * DEEPENING, MOST_HITS)
+
+
+def _hits(
+    request: Request, question: Question, kinds: Kinds, top: Scored, passages: list[Passage]
+) -> list[Hit]:
+    spans = matching_spans([passage.text for passage in passages], request.query.terms)
+    hits = []
+    for place, (passage, found) in enumerate(zip(passages, kinds.of_rows(top.rows), strict=True)):
+        sentence, start = answering_sentence(anatomy_of(passage), question), passage.start
+        hit = Hit(
+            **asdict(passage),
+            kind=likeliest(found),
+            score=float(top.scores[place]),
+            kinds=by_name(found),
+            answer_start=start + sentence.start if sentence else None,
+            answer_end=start + sentence.end if sentence else None,
+            highlights=tuple((start + first, start + last) for first, last in spans[place]),
+        )
+        hits.append(hit)
+    return hits

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from conspect.answering.anchors import Anchor, relocate
 from conspect.answering.classifiers import (
     Floats,
     NaiveBayes,
@@ -20,15 +22,16 @@ from conspect.answering.classifiers import (
     softmax,
     stems_of,
 )
-from conspect.answering.anchors import Anchor, anchor_of, relocate
-from conspect.answering.results import Classified, Lesson, Method
+from conspect.answering.lessons import LESSONS
+from conspect.answering.results import Classified, Method
 from conspect.answering.signs import (
     READ_CHARACTERS,
     own_heading,
     passage_features,
     question_features,
 )
-from conspect.errors import InputError, NotFoundError
+from conspect.errors import InputError
+from conspect.indexing.workers import Workers
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.stopwords import STOP_WORDS
 from conspect.records import KINDS, Kind, Passage
@@ -38,7 +41,6 @@ from conspect.store.matrices import passage_vectors
 from conspect.store.segment import Rows
 from conspect.store.snapshot import Snapshot
 
-LESSONS = "kinds"  # the topic of entries
 CUE_LIFT = 3.0  # log-odds that a teacher's cue word adds to its kind
 LESSON_LIFT = 6.0  # log-odds that a correction adds to a passage with just the same features
 UNRELATED = 0.35  # the likeness below which a correction says nothing about a passage
@@ -65,7 +67,7 @@ class Kinds:
                 self._cues.append((lesson["cue"], lesson["kind"]))
             elif (row := relocate(snapshot, Anchor(**lesson["passage"]))) is not None:
                 self.corrected[row] = lesson["kind"]
-        self._of_row = lru_cache(REMEMBERED_PASSAGES)(self._classify)
+        self.of_row = lru_cache(REMEMBERED_PASSAGES)(self._classify)
 
     def of_question(self, question: str) -> Floats:
         """What a question asks for."""
@@ -77,19 +79,22 @@ class Kinds:
 
     def of_rows(self, rows: Rows) -> Floats:
         """What each of these passages offers."""
-        return np.array([self._of_row(row) for row in rows.tolist()]).reshape(-1, len(KINDS))
+        return np.array([self.of_row(row) for row in rows.tolist()]).reshape(-1, len(KINDS))
+
+    def of_passage(self, passage: Passage, vector: NDArray[np.float32] | None = None) -> Floats:
+        """What any passage offers. Its embedding, by the default model, helps a little."""
+        if self._method == "naive-bayes":
+            return softmax(self._bayes["passages"].logits(_with_heading(passage)))
+        model = linear_model("passages", embedded=vector is not None)
+        logits = model.logits(passage_features(own_heading(passage), passage.text), vector)
+        return softmax(logits + self._cued(_with_heading(passage)) + self._by_likeness(passage))
 
     def _classify(self, row: int) -> Floats:
         if row in self.corrected:
-            return np.eye(len(KINDS))[KINDS.index(self.corrected[row])]  # type: ignore[no-any-return]
-        (passage,) = self._snapshot.passages([row])
-        if self._method == "naive-bayes":
-            return softmax(self._bayes["passages"].logits(_with_heading(passage)))
+            return np.array([float(kind == self.corrected[row]) for kind in KINDS])
         vectors = passage_vectors(self._snapshot, [row]) if self._embedded else None
-        features = passage_features(own_heading(passage), passage.text)
-        model = linear_model("passages", embedded=self._embedded)
-        logits = model.logits(features, None if vectors is None else vectors[0])
-        return softmax(logits + self._cued(_with_heading(passage)) + self._by_likeness(passage))
+        (passage,) = self._snapshot.passages([row])
+        return self.of_passage(passage, None if vectors is None else vectors[0])
 
     def _cued(self, text: str) -> Floats:
         lifts = np.zeros(len(KINDS))
@@ -156,67 +161,30 @@ def require_kind(name: str) -> Kind:
 
 def classify_question(kinds: Kinds, question: str) -> Classified:
     """A question's kind."""
-    found = kinds.of_question(question)
-    return Classified(None, None, "", likeliest(found), *by_name(found).values(), False, question)  # type: ignore[call-arg, arg-type]
+    return _classified(kinds.of_question(question), question)
 
 
 def classify_documents(
-    snapshot: Snapshot, kinds: Kinds, ids: Sequence[str]
+    snapshot: Snapshot, kinds: Kinds, ids: Sequence[str], workers: Workers
 ) -> Iterator[Classified]:
     """The kind of each passage of these documents, in reading order."""
-    for id in ids:
-        rows = np.array(snapshot.rows_of(id))
-        for row, passage, found in zip(
-            rows, snapshot.passages(rows), kinds.of_rows(rows), strict=True
-        ):
-            place = (passage.document, passage.start, passage.heading or passage.title)
-            corrected = row in kinds.corrected
-            yield Classified(
-                *place, likeliest(found), *by_name(found).values(), corrected, passage.text
-            )  # type: ignore[call-arg, arg-type]
+    for done, id in enumerate(ids, 1):
+        rows = snapshot.rows_of(id)
+        for row, passage in zip(rows, snapshot.passages(rows), strict=True):
+            yield replace(
+                _classified(kinds.of_row(row), passage.text),
+                document=id,
+                start=passage.start,
+                heading=passage.heading or passage.title,
+                corrected=row in kinds.corrected,
+            )
+        workers.report("kinds", done, len(ids))
 
 
-def correct(entries: Entries, passage: Passage, kind: Kind) -> Lesson:
-    """Keep a teacher's correction, in place of any earlier one for the same passage."""
-    return _teach(
-        entries, f"{passage.document}\n{passage.text}", kind, passage=anchor_of(passage)._asdict()
-    )
-
-
-def add_cue(entries: Entries, cue: str, kind: Kind) -> Lesson:
-    """Keep a word or phrase that signals a kind."""
-    if not _stem_line(cue).strip():
-        raise InputError(
-            f"the cue {cue!r} has no words. Give a word or a phrase, such as 'derive'."
-        )
-    return _teach(entries, _stem_line(cue), kind, cue=" ".join(cue.split()))
-
-
-def lessons(snapshot: Snapshot, entries: Entries) -> list[Lesson]:
-    """The cues, and the corrections in documents that the snapshot has, oldest first."""
-    found = (_lesson(key, value) for key, value in entries.items(LESSONS))
-    return [lesson for lesson in found if lesson.document is None or lesson.document in snapshot]
-
-
-def forget(entries: Entries, id: str) -> None:
-    """Remove a cue or a correction."""
-    if not entries.delete(LESSONS, id):
-        raise NotFoundError(f"there is no cue or correction {id!r}. See `conspect kinds lessons`.")
-
-
-def _teach(entries: Entries, subject: str, kind: Kind, **about: object) -> Lesson:
-    key, value = sha256(subject.encode()).hexdigest()[:10], {"kind": kind, **about}
-    with entries.transaction():
-        entries.delete(LESSONS, key)  # the newest lesson must be the last
-        entries.put(LESSONS, key, value)
-    return _lesson(key, value)
-
-
-def _lesson(key: str, value: dict) -> Lesson:  # type: ignore[type-arg]
-    passage = value.get("passage", {})
-    return Lesson(
-        key, value["kind"], value.get("cue"), passage.get("document"), passage.get("text")
-    )
+def _classified(found: Floats, text: str) -> Classified:
+    factual, procedural, problem_solving, conceptual = by_name(found).values()
+    shares = (factual, procedural, problem_solving, conceptual)
+    return Classified(None, None, "", likeliest(found), *shares, corrected=False, text=text)
 
 
 def _with_heading(passage: Passage) -> str:

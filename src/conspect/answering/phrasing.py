@@ -46,6 +46,10 @@ class Phrasing:
         self._numbers = {name: number for number, name in enumerate(settings["classes"])}
         self._affinities = arrays["affinities"] * STEP
 
+    def tags(self, word: str) -> list[str]:
+        """A word's usual parts of speech, as Penn tags. The most frequent words have none."""
+        return word_class(word, self._known).split("|")
+
     def affinity(self, word: str, following: str) -> float:
         """How much likelier than chance it is that one word follows another, in nats."""
         first, second = (self._numbers[word_class(one, self._known)] for one in (word, following))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conspect.answering.phrasing import END, START, phrasing, tokens_of
+from conspect.answering.shorthand import SHORTHAND
 from conspect.answering.spelling import Option, Speller
 from conspect.language.stopwords import STOP_WORDS
 from conspect.search.phrases import holding
@@ -24,6 +26,7 @@ CAUTION = 3.5  # nats that a repair must gain until another one shows that the t
 DOUBT = 1.5  # nats that another word must gain over a correct one to be suggested
 TOPIC_WEIGHT = 1.0  # of sharing passages with the question's other words, against word order
 TOPIC_REACH = 3  # words on each side that give a word its topic
+PERVASIVE_SHARE = 0.3  # of the passages
 PHRASE_PASSAGES = 3  # that must hold a phrase for it to be suggested
 MOST_PHRASE_PASSAGES = 2000  # that are read to find out
 EVERYDAY_SHARE = 5e-4  # of English; so common a word says nothing of its neighbour
@@ -54,12 +57,12 @@ class _Slot:
     chosen: Option
 
 
-def repair(snapshot: Snapshot, question: str) -> Reading:
-    """The likeliest reading. Correct words, identifiers and quoted text stay as they are."""
+def repair(snapshot: Snapshot, question: str, keep: Container[str] = ()) -> Reading:
+    """The likeliest reading. Correct words, identifiers, quoted text and `keep` stay as they are."""
     reader = snapshot.memo("reader of questions", lambda: _Reader(snapshot))
     shouted = question.isupper() and len(question.split()) > 2
     typed = question.lower() if shouted else question
-    reading = reader.read(typed)
+    reading = reader.read(typed, keep)
     return reading._replace(text=question) if reading.text == typed else reading
 
 
@@ -70,11 +73,11 @@ class _Reader:
         self._rows = lru_cache(maxsize=256)(self._rows_holding)
         self._together = lru_cache(maxsize=8192)(self._shared_passages)
 
-    def read(self, question: str) -> Reading:
+    def read(self, question: str, keep: Container[str]) -> Reading:
         pieces = list(_PIECE.finditer(question))
         if len(pieces) > MOST_WORDS:
             return Reading(question, None)
-        slots = [self._slot(piece) for piece in pieces]
+        slots = [self._slot(piece, keep) for piece in pieces]
         telling = [slot for slot in slots if self._is_telling(slot, first=slot is slots[0])]
         caution = CAUTION * (2 if _CAREFUL.fullmatch(question) else 1)
         if self._choose(slots, telling, caution) or _LOOSE.search(question):
@@ -112,7 +115,7 @@ class _Reader:
             return False
         return np.count_nonzero(holding(self._snapshot, " ".join(words))) >= PHRASE_PASSAGES
 
-    def _slot(self, piece: re.Match[str]) -> _Slot:
+    def _slot(self, piece: re.Match[str], keep: Container[str]) -> _Slot:
         word = _WORD.fullmatch(piece.string, *piece.span())
         # A capital within a question marks a name.
         if word is None or (word[1][0].isupper() and piece.string[: piece.start()].strip()):
@@ -120,7 +123,13 @@ class _Reader:
             return _Slot(None, fixed, [], fixed)
         spelled = word[1].lower().replace("’", "'")
         typed = self._speller.as_typed(spelled)
-        return _Slot(word.span(1), typed, self._speller.repairs(spelled), typed)
+        kept = (spelled in keep and spelled not in SHORTHAND) or self._is_pervasive(spelled)
+        return _Slot(word.span(1), typed, [] if kept else self._speller.repairs(spelled), typed)
+
+    def _is_pervasive(self, word: str) -> bool:
+        """Whether the library is so full of a word that it is one there, as `y` is in Spanish."""
+        holders = self._speller.vocabulary.get(word, 0)
+        return word.isalpha() and holders > max(PERVASIVE_SHARE * self._snapshot.size, 5)
 
     def _choose(self, slots: list[_Slot], open_slots: list[_Slot], caution: float) -> bool:
         """Give each open slot in turn its best reading in context. Say if any is not as typed."""

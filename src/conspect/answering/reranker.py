@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.errors import ModelError
 from conspect.language.embeddings import fetch
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -93,6 +94,9 @@ def _open_graph(tensors: dict[str, NDArray[Any]]) -> Any:
 
 
 @cache
-def reranker() -> Reranker:
-    """The process's one copy, fetched on first use."""
-    return Reranker()
+def reranker() -> Reranker | None:
+    """The process's one copy, fetched on first use. None if that fails: search goes on without."""
+    try:
+        return Reranker()
+    except ModelError:
+        return None

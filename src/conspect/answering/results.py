@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from conspect.records import Kind
+from conspect.search.results import PeerStatus
 
 Method = Literal["auto", "naive-bayes"]
+Grouping = Literal["document", "section", "folder"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class SearchResult:
     did_you_mean: str | None = None
     senses: tuple[str, ...] = ()
     reranked: bool = False
+    peers: tuple[PeerStatus, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,5 +174,5 @@ class Residual:
     queries: int
     before: float
     after: float
-    gain: float
-    p: float | None
+    gain: float | None
+    p: float

@@ -9,7 +9,7 @@ from conspect.answering.results import SearchResult
 from conspect.api.base import LibraryBase
 from conspect.records import Source
 from conspect.search.options import Expansion, Options, Parameters, Smoothing, smoothed
-from conspect.search.results import Similar
+from conspect.search.results import PeerStatus, Similar
 
 
 class Choices(TypedDict, total=False):
@@ -53,25 +53,64 @@ class Searching(LibraryBase):
         query: str,
         n: int = 10,
         *,
+        kind: str | None = None,
         id: str | None = None,
+        author: str | None = None,
+        rerank: bool = True,
+        record: bool = True,
+        peers: bool = False,
         explain: bool = False,
         **choices: Unpack[Choices],
     ) -> SearchResult:
-        """The `n` passages that best answer a query. `id` is handed back in the result."""
-        from conspect.answering.answer import answer
+        """The `n` passages that best answer a query. `id` is handed back in the result.
+
+        `kind` keeps only passages of that kind. The default ranker repairs the query, and follows
+        the shared feedback and that of `author`. Without `rerank` it skips the cross-encoder, its
+        slowest stage. With `record`, a question that it finds not covered joins `unanswered`.
+        """
+        from conspect.answering.answer import Asking, answer, read
+        from conspect.answering.kinds import require_kind
+        from conspect.answering.unanswered import note_outcome
         from conspect.search.retrieval import request_for
 
-        request = request_for(self.snapshot(), query, options_of(choices), self.workers)
-        return answer(request, n, id=id, explain=explain)
+        options, entries = options_of(choices), self.entries
+        asking = Asking(query, n, id, require_kind(kind) if kind else None, author, rerank, explain)
+        request = request_for(self.snapshot(), query, options, self.workers)
+        if peers:
+            from conspect.peers.federation import Federation
+            from conspect.peers.searching import search_peers
+
+            federation = Federation(entries)
+            request, reading = read(federation.informed(request))
+            return search_peers(
+                request, federation, n, lambda joint: answer(joint, reading, asking, entries)
+            )
+        result = answer(*read(request), asking, entries)
+        if record and options.ranker == "auto" and not options.where and not kind:
+            note_outcome(entries, result)
+        return result
 
     def rank(
         self, queries: Sequence[str], n: int = 10, **choices: Unpack[Choices]
     ) -> list[list[tuple[str, float]]]:
-        """For each query, the ids and scores of its best `n` documents. Batches are quickest."""
+        """For each query, the ids and scores of its best `n` documents. Batches are quickest.
+
+        Queries are taken as typed and kept feedback is not used, so that runs can be compared.
+        """
         from conspect.search.retrieval import rank_documents
 
         texts = [queries] if isinstance(queries, str) else queries
         return rank_documents(self.snapshot(), texts, options_of(choices), self.workers, n)
+
+    def rank_with_peers(
+        self, query: str, n: int = 10, **choices: Unpack[Choices]
+    ) -> tuple[list[tuple[str, float]], tuple[PeerStatus, ...]]:
+        """A query's best `n` documents in this library and its peers, and how each peer did."""
+        from conspect.peers.searching import rank_peers
+        from conspect.search.retrieval import request_for
+
+        request = request_for(self.snapshot(), query, options_of(choices), self.workers)
+        return rank_peers(request, self.entries, n)
 
     def similar(self, document: Source, n: int = 10, *, ranker: str = "hybrid") -> list[Similar]:
         """The `n` documents most like one, by its words and meaning or as another ranker has it."""

@@ -9,13 +9,30 @@ MOST_REASONS = 12  # parts of a score that are named; --json has them all
 
 
 def print_result(result: SearchResult, *, titled: bool) -> None:
-    """Print the hits, under the query if it is one of several."""
+    """Print the hits between how the query was read and what to ask next."""
+    say = console().print
     if titled:
-        console().print(safe(f"{result.id}: {result.query}\n"), style="bold underline")
+        say(safe(f"{result.id}: {result.query}\n"), style="bold underline")
+    if result.corrected:
+        say(safe(f"Read as: {result.corrected}\n"), style="italic")
+    if result.did_you_mean:
+        say(safe(f"Did you mean: {result.did_you_mean}\n"), style="italic")
     if not result.hits:
-        console().print("Nothing in the library matches.")
+        say("Nothing in the library matches.")
+    elif not result.covered:
+        say(
+            "The library does not seem to cover this. These are its nearest passages.\n",
+            style="red",
+        )
     for rank, hit in enumerate(result.hits, 1):
         _print_hit(rank, hit)
+    if result.suggestions:
+        say(
+            "This has several senses here. Ask next:" if result.senses else "Ask next:",
+            style="bold",
+        )
+    for number, suggestion in enumerate(result.suggestions, 1):
+        say(safe(f"  [{number}] {suggestion}"))
 
 
 def _print_hit(rank: int, hit: Hit) -> None:
@@ -23,11 +40,17 @@ def _print_hit(rank: int, hit: Hit) -> None:
     from rich.text import Text
 
     place = [hit.library, hit.document, f"page {hit.page}" if hit.page else None]
+    facts = [f"start {hit.start}", hit.kind.replace("_", " "), f"score {hit.score:.3f}"]
     console().print(safe(f"{rank}. {hit.heading or hit.title or hit.document}"), style="bold")
-    source = Text(safe(" · ".join([*filter(None, place), f"score {hit.score:.3f}"])), style="cyan")
+    source = Text(safe(" · ".join([*filter(None, place), *facts])), style="cyan")
     text = Text(safe(hit.text))
     for start, end in hit.highlights:
         text.stylize("bold yellow", start - hit.start, end - hit.start)
+    if hit.answer_start is not None and hit.answer_end is not None:
+        start, end = hit.answer_start - hit.start, hit.answer_end - hit.start
+        text.stylize("underline", start, end)
+        if not console().is_terminal and end - start < len(hit.text):
+            text = Text.assemble(text[:start], "»", text[start:end], "«", text[end:])
     blocks = [source, text]
     if hit.explanation:
         parts = list(hit.explanation.items())[:MOST_REASONS]

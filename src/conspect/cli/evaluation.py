@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,6 +52,13 @@ def evaluate(
         typer.Option(metavar="FILE", help="Draw precision against recall (.png, .svg or .pdf)."),
     ] = None,
     per_query: Annotated[bool, typer.Option("--per-query", help="A row for each query.")] = False,
+    feedback: Annotated[
+        bool, typer.Option("--feedback", help="Score feedback, on the unjudged remainder.")
+    ] = False,
+    judged: Annotated[int, typer.Option(min=1, help="Documents that --feedback judges.")] = 10,
+    structures: Annotated[
+        bool, typer.Option("--structures", help="Compare full, kind-tagged and domain-word texts.")
+    ] = False,
     jobs: JobsOption = None,
     library: LibraryOption = None,
     json: JsonOption = False,
@@ -59,9 +67,27 @@ def evaluate(
     """Compare rankers on your own queries and relevance judgements."""
     if context.invoked_subcommand:
         return
+    if structures:
+        with open_library(library, jobs) as opened:
+            emit(opened.evaluate_structures(queries, plot=plot), json=json, csv=csv)
+        if queries is None:
+            note(
+                "The questions were made from the documents' titles. Give your own with --queries."
+            )
+        return
     if queries is None or judgements is None:
         raise typer.BadParameter("give --queries FILE and --judgements FILE.")
     rankers = [name.strip() for names in ranker or () for name in names.split(",")]
+    if feedback:
+        if plot and len(rankers) > 1:
+            raise typer.BadParameter("with --feedback, --plot draws one --ranker.")
+        with open_library(library, jobs) as opened:
+            scored = partial(
+                opened.evaluate_feedback, queries, judgements, judged=judged, plot=plot
+            )
+            rows = [row for name in rankers or ["auto"] for row in scored(ranker=name)]
+        emit(rows, json=json, csv=csv)
+        return
     expansion: Expansion | None = "thesaurus" if thesaurus else "rm3" if expand else None
     with open_library(library, jobs) as opened:
         result = opened.evaluate(

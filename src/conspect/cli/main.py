@@ -14,9 +14,12 @@ from conspect.cli import (
     categorizing,
     clustering,
     concepts,
+    extraction,
     feedback,
     holding,
+    learning,  # noqa: F401 - adds its commands to `learn` and `evaluate`
     peering,
+    review,
     searching,
     serving,
     teaching,
@@ -41,6 +44,8 @@ app.add_typer(teaching.app)
 app.add_typer(analysis.app)
 app.add_typer(clustering.app)
 app.add_typer(categorizing.app)
+app.add_typer(extraction.app)
+app.add_typer(review.app)
 app.add_typer(concepts.app)
 app.add_typer(words.app, name="words")
 app.add_typer(peering.app, name="peers")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
+from conspect.answering.results import SearchResult
 from conspect.api.searching import Choices
 from conspect.cli.answers import print_result
 from conspect.cli.common import (
@@ -20,12 +22,16 @@ from conspect.cli.common import (
     LibraryOption,
     TextColumnOption,
     emit,
+    note,
     note_skipped,
     open_library,
 )
+from conspect.errors import InputError
 from conspect.library import Library
 from conspect.output.tables import as_row
+from conspect.records import KINDS
 from conspect.search.options import RANKERS, Smoothing, require_query
+from conspect.search.results import PeerStatus
 
 app = typer.Typer()
 
@@ -41,6 +47,10 @@ def _known_ranker(name: str) -> str:
 RankerOption = Annotated[
     str, typer.Option(metavar="NAME", callback=_known_ranker, help=f"{', '.join(RANKERS)}.")
 ]
+AuthorOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A learner, whose marks change only their searches."),
+]
 CountOption = Annotated[int, typer.Option("-n", min=1, help="How many to print.")]
 
 
@@ -52,6 +62,9 @@ def search(
     ] = None,
     n: CountOption = 10,
     ranker: RankerOption = "auto",
+    kind: Annotated[
+        str | None, typer.Option("--kind", metavar="KIND", help=f"Only {', '.join(KINDS)}.")
+    ] = None,
     where: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD=VALUE", help="Filter by path or metadata. Also != < > ~."),
@@ -59,6 +72,14 @@ def search(
     sources: Annotated[
         list[str] | None, typer.Option("--in", metavar="SOURCE", help="Index this first.")
     ] = None,
+    peers: Annotated[bool, typer.Option("--peers", help="Search the peers too.")] = False,
+    choose: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Follow this suggestion, and keep that.")
+    ] = None,
+    author: AuthorOption = None,
+    rerank: Annotated[
+        bool, typer.Option("--rerank/--no-rerank", help="Read the best passages closely.")
+    ] = True,
     explain: Annotated[bool, typer.Option("--explain", help="Split each score by term.")] = False,
     expand: Annotated[
         bool, typer.Option("--expand", help="Add terms from the best passages (RM3).")
@@ -85,6 +106,10 @@ def search(
 ) -> None:
     """Find the passages that answer a question."""
     asked = _asked(query, queries)
+    if trec and (kind or choose):
+        raise typer.BadParameter("--trec ranks whole documents, so it takes no --kind or --choose.")
+    if choose and queries:
+        raise typer.BadParameter("--choose follows one QUERY's suggestion. Give no --queries.")
     choices = Choices(
         ranker=ranker,
         expand="thesaurus" if thesaurus else expand,
@@ -99,11 +124,28 @@ def search(
             for skipped in report.skipped:
                 note_skipped(skipped)
         if trec:
-            _print_run(opened, asked, n, choices)
+            _print_run(opened, asked, n, choices, peers=peers)
             return
-        results = (
-            opened.search(text, n, id=id, explain=explain, **choices) for id, text in asked.items()
-        )
+
+        def ask(id: str, text: str) -> SearchResult:
+            result = opened.search(
+                text,
+                n,
+                kind=kind,
+                id=id,
+                author=author,
+                rerank=rerank,
+                record=queries is None,
+                peers=peers,
+                explain=explain,
+                **choices,
+            )
+            _note_peers(result.peers)
+            return result
+
+        if choose:
+            asked["1"] = _followed(opened, ask("1", asked["1"]), choose, author)
+        results = (ask(id, text) for id, text in asked.items())
         if csv:
             rows = ({"query": r.query, **as_row(hit)} for r in results for hit in r.hits)
             emit(rows, json=json, csv=True)
@@ -144,11 +186,40 @@ def _numbers(pairs: list[str] | None) -> dict[str, float]:
         raise typer.BadParameter("write NAME=NUMBER, such as year=0.5.") from None
 
 
-def _print_run(library: Library, asked: dict[str, str], n: int, choices: Choices) -> None:
+def _followed(library: Library, result: SearchResult, number: int, author: str | None) -> str:
+    if number > len(result.suggestions):
+        raise InputError(
+            f"the query has no suggestion {number}. Search without --choose to see them."
+        )
+    suggestion = result.suggestions[number - 1]
+    library.choose(result.query, suggestion, author=author, shared=author is None)
+    note(f"Searching for: {suggestion}")
+    return suggestion
+
+
+def _note_peers(statuses: Iterable[PeerStatus]) -> None:
+    for peer in statuses:
+        if peer.status != "answered":
+            note(f"peer {peer.name} ({peer.status}): {peer.message}")
+
+
+def _with_peers(library: Library, query: str, n: int, choices: Choices) -> list[tuple[str, float]]:
+    ranking, statuses = library.rank_with_peers(query, n, **choices)
+    _note_peers(statuses)
+    return ranking
+
+
+def _print_run(
+    library: Library, asked: dict[str, str], n: int, choices: Choices, *, peers: bool
+) -> None:
     ids = list(asked)
     for start in range(0, len(ids), TREC_QUERIES):
         batch = ids[start : start + TREC_QUERIES]
-        rankings = library.rank([asked[id] for id in batch], n, **choices)
+        texts = [asked[id] for id in batch]
+        if peers:
+            rankings = [_with_peers(library, text, n, choices) for text in texts]
+        else:
+            rankings = library.rank(texts, n, **choices)
         for id, ranking in zip(batch, rankings, strict=True):
             sys.stdout.writelines(
                 f"{_one_word(id)} Q0 {_one_word(document)} {rank} {score:.7g} {choices['ranker']}\n"

@@ -1,0 +1,58 @@
+"""The evidence that a passage answers a question, beyond its place in the first ranking."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from conspect.answering.anatomy import anatomy_of, cued, defines
+from conspect.answering.classifiers import Floats
+from conspect.answering.question import Question
+from conspect.records import Passage
+from conspect.search.bm25 import Bm25
+from conspect.search.dense import cosines, vector_of
+from conspect.search.request import Request
+from conspect.store.segment import Rows
+
+
+def evidence_of(
+    request: Request, question: Question, rows: Rows, kinds: Floats
+) -> dict[str, Floats]:
+    """Each named piece of evidence, for each of these rows. `kinds` are their probabilities."""
+    snapshot = request.snapshot
+    passages = snapshot.passages(rows)
+    before = snapshot.passages(
+        np.maximum(rows - 1, snapshot.document_starts[snapshot.owners[rows]])
+    )
+    each = [
+        _in_text(question, passage) | {"opens section": float(_opens(passage, previous))}
+        for passage, previous in zip(passages, before, strict=True)
+    ]
+    found = {name: np.array([one[name] for one in each]) for name in each[0]}
+    found["kind"] = kinds @ question.kinds
+    matches = sum(Bm25.of(request).parts(request.query, rows).values(), np.zeros(len(rows)))
+    found["words"] = matches / (matches.max() or 1.0)
+    if snapshot.model:
+        closeness = cosines(snapshot, vector_of(request), rows).astype(float)
+        found["closeness"] = closeness - closeness.min()
+    return found
+
+
+def _opens(passage: Passage, previous: Passage) -> bool:
+    return previous.start == passage.start or previous.heading != passage.heading
+
+
+def _in_text(question: Question, passage: Passage) -> dict[str, float]:
+    anatomy = anatomy_of(passage)
+    telling = [sentence for sentence in anatomy.sentences if sentence.tells]
+    held = [question.coverage(sentence.stems) for sentence in telling]
+    in_heading = len(anatomy.heading & question.shares.keys()) / max(len(anatomy.heading), 1)
+    defining = any(defines(sentence, question) for sentence in telling)
+    return anatomy.stubs | {
+        "heading": question.coverage(anatomy.heading) * in_heading,
+        "phrase": len(question.pairs & anatomy.pairs) / max(len(question.pairs), 1),
+        "sentence": max(held, default=0.0),
+        "definition": question.wants("factual") * defining,
+        "cue": max(
+            (h * cued(one, question) for h, one in zip(held, telling, strict=True)), default=0
+        ),
+    }

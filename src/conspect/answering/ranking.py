@@ -1,0 +1,103 @@
+"""The right passage first: the first stage's best are weighed again, as answers to a question."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from conspect.answering.anatomy import excerpt
+from conspect.answering.classifiers import Floats
+from conspect.answering.evidence import evidence_of
+from conspect.answering.kinds import Kinds
+from conspect.answering.question import Question
+from conspect.answering.reranker import reranker
+from conspect.answering.steering import Verdicts
+from conspect.search.request import Parts, Request, Scored
+from conspect.store.segment import Rows
+
+WEIGHED = 24  # passages; the right one is hardly ever further down
+READ = 7  # passages that the re-ranker reads, at about ten milliseconds each
+
+# What each piece of evidence adds to a first-stage score whose best is 1, with embeddings and
+# without. A listwise regression on 200 model-written questions to two courses gave these.
+WEIGHTS = {
+    "closeness": (2.6, 0.0),
+    "words": (0.27, 0.79),
+    "phrase": (0.3, 0.36),
+    "heading": (0.26, 0.53),
+    "kind": (0.27, 0.3),
+    "definition": (0.27, 0.36),
+    "sentence": (0.09, 0.11),
+    "cue": (0.11, 0.17),
+    "opens section": (0.11, 0.16),
+    "glossary": (-0.7, -0.7),
+    "objectives": (-0.7, -0.7),
+    "exercises": (-0.6, -0.6),
+    "summary": (-0.11, -0.05),
+    "announcement": (-0.17, -0.13),
+    "little prose": (-0.11, -0.09),
+}
+READER_WEIGHT = 0.05  # for each unit of the re-ranker's log-odds
+MARK_LIFT = 3.0  # for a passage that was marked for this very question; more than all the rest
+VOUCHING = 0.7  # the likeness of questions from which a mark proves that there is an answer
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    """Rows in their final order, and the re-ranker's highest log-odds if it read any."""
+
+    top: Scored
+    reading: float | None = None
+    vouched: bool = False  # someone marked one of them as the answer to much the same question
+
+
+def weighed_as_answers(request: Request, question: Question, kinds: Kinds, first: Scored) -> Scored:
+    """Add the evidence to the best rows. Those beyond them keep their order, below."""
+    rows = first.rows[:WEIGHED]
+    evidence = evidence_of(request, question, rows, kinds.of_rows(rows))
+    column, scale = request.snapshot.model is None, max(float(first.scores[0]), 1e-9)
+    added = {f"({name})": scale * WEIGHTS[name][column] * part for name, part in evidence.items()}
+    return _adjusted(first, added)
+
+
+def read_closely(request: Request, question: Question, top: Scored) -> Ranked:
+    """Let the cross-encoder read the part of each of the best passages that bears on the question."""
+    if (model := reranker()) is None:
+        return Ranked(top)
+    passages = request.snapshot.passages(top.rows[:READ])
+    odds = model.score(question.text, [excerpt(passage, question) for passage in passages])
+    lifts = READER_WEIGHT * (odds - odds.min())
+    return Ranked(_adjusted(top, {"(re-ranker)": lifts}), float(odds.max()))
+
+
+def marked(ranked: Ranked, verdicts: Verdicts) -> Ranked:
+    """Lift or sink the passages that people have judged."""
+    given = np.array([verdicts.rows.get(row, 0.0) for row in ranked.top.rows.tolist()])
+    if not given.any():
+        return ranked
+    top = _adjusted(ranked.top, {"(marks)": MARK_LIFT * given * np.abs(given)})
+    return Ranked(top, ranked.reading, vouched=bool(given.max() > VOUCHING))
+
+
+def _adjusted(top: Scored, added: dict[str, Floats]) -> Scored:
+    """Add named parts to the leading rows, and to the rest the least that any of those got."""
+    total = np.sum(list(added.values()), axis=0)
+    rest = len(top.rows) - len(total)
+    parts = {name: np.pad(part, (0, rest)) for name, part in added.items()}
+    if rest:
+        parts["(further down)"] = np.pad(np.full(rest, total.min()), (len(total), 0))
+    scores = top.scores + np.sum(list(parts.values()), axis=0)
+    order = np.argsort(-scores, kind="stable")
+    return Scored(top.rows[order], scores[order], _explainer(top, parts))
+
+
+def _explainer(top: Scored, parts: dict[str, Floats]) -> Callable[[Rows], Parts]:
+    def explain(some: Rows) -> Parts:
+        place = {row: at for at, row in enumerate(top.rows.tolist())}
+        places = [place[row] for row in some.tolist()]
+        earlier = top.parts(some)
+        return earlier | {name: earlier.get(name, 0) + part[places] for name, part in parts.items()}
+
+    return explain

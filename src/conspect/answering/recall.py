@@ -1,0 +1,107 @@
+"""Which earlier marks bear on this question, and how strongly?"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from conspect.answering.anchors import relocate
+from conspect.answering.judgements import FEEDBACK, Entry, kept
+from conspect.answering.kinds import Kinds
+from conspect.answering.question import Question, content_stems, question_of, subject_of
+from conspect.answering.repair import repair
+from conspect.answering.steering import Verdicts, rows_judged
+from conspect.search.dense import embed_query
+from conspect.search.request import Request
+from conspect.store.entries import Entries
+from conspect.store.snapshot import Snapshot
+
+COMPARED = 8  # earlier questions, of those that share most words, that are compared in full
+UNLIKE_WORDS = 0.45  # the cosine of terms at which two questions have nothing to teach each other
+UNLIKE_MEANINGS = 0.7  # the same for embeddings
+REMEMBERED_PASSAGES = 4096
+
+
+class _Memory:
+    """All marks, by the question as it was read, and those questions by their stems."""
+
+    def __init__(self, snapshot: Snapshot, entries: Entries) -> None:
+        self.marks: dict[str, list[Entry]] = defaultdict(list)
+        self.asked: dict[str, set[str]] = defaultdict(set)
+        self.row_of = lru_cache(REMEMBERED_PASSAGES)(lambda anchor: relocate(snapshot, anchor))
+        readings: dict[str, str] = snapshot.memo("readings of judged queries", dict)
+        for entry in kept(entries):
+            typed = entry.mark.query
+            if typed not in readings:
+                readings[typed] = repair(snapshot, typed).text
+            self.marks[readings[typed]].append(entry)
+        for text in self.marks:
+            for term in content_stems(subject_of(text)):
+                self.asked[term].add(text)
+
+
+def recall(
+    request: Request, question: Question, kinds: Kinds, entries: Entries, author: str | None
+) -> Verdicts:
+    """The marks that an author's search follows: the shared ones and, above those, their own."""
+    verdicts = Verdicts()
+    if not entries.revision(FEEDBACK):
+        return verdicts
+    memory = _memory(request.snapshot, entries)
+    found = [
+        (likeness, entry)
+        for text in _candidates(memory, question, author)
+        if (likeness := _likeness(request, question, kinds, text)) > 0
+        for entry in memory.marks[text]
+        if entry.applies_to(author)
+    ]
+    # A mark overrides those on a less like question, then those of others, then earlier ones.
+    found.sort(key=lambda pair: (pair[0], pair[1].author.name == author, int(pair[1].id)))
+    for likeness, (_, mark, *_) in found:
+        weight = likeness if mark.relevant else -likeness
+        if mark.suggestion:
+            verdicts.chosen[mark.suggestion] = weight
+        elif mark.passage:
+            if (row := memory.row_of(mark.passage)) is not None:
+                verdicts.rows[row] = weight
+        elif mark.document:
+            verdicts.rows |= dict.fromkeys(
+                rows_judged(request, mark.document, mark.relevant), weight
+            )
+    return verdicts
+
+
+def _memory(snapshot: Snapshot, entries: Entries) -> _Memory:
+    newest: dict[str, tuple[int, _Memory]] = snapshot.memo("feedback", dict)
+    revision, held = entries.revision(FEEDBACK), newest.get(FEEDBACK)
+    if held is None or held[0] != revision:
+        held = newest[FEEDBACK] = (revision, _Memory(snapshot, entries))
+    return held[1]
+
+
+def _candidates(memory: _Memory, question: Question, author: str | None) -> Iterator[str]:
+    shared: dict[str, float] = defaultdict(float)
+    for term, share in question.shares.items():
+        for text in memory.asked.get(term, ()):
+            shared[text] += share
+    if question.text in memory.marks:
+        shared[question.text] = math.inf
+    usable = [text for text in shared if any(one.applies_to(author) for one in memory.marks[text])]
+    yield from sorted(usable, key=lambda text: (-shared[text], len(text), text))[:COMPARED]
+
+
+def _likeness(request: Request, question: Question, kinds: Kinds, text: str) -> float:
+    """From 0 to 1. Questions on one subject that want different kinds are not alike."""
+    if text == question.text:
+        return 1.0
+    other = question_of(text, kinds.of_question(text), request.statistics)
+    dot = sum(share * other.shares.get(term, 0.0) for term, share in question.shares.items())
+    cosine = dot / math.hypot(*question.shares.values()) / math.hypot(*other.shares.values())
+    likeness = (cosine - UNLIKE_WORDS) / (1 - UNLIKE_WORDS)
+    if model := request.snapshot.model:
+        meaning = float(embed_query(model, text) @ embed_query(model, question.text))
+        likeness = max(likeness, (meaning - UNLIKE_MEANINGS) / (1 - UNLIKE_MEANINGS))
+    same_kind = float(sum(map(min, question.kinds, other.kinds)))
+    return min(likeness * same_kind, 0.99) if same_kind > 0.5 else 0.0

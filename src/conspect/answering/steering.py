@@ -1,0 +1,77 @@
+"""Relevance feedback: a query moves toward what was judged relevant, and away from the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from conspect.search.bm25 import Bm25
+from conspect.search.dense import vector_of
+from conspect.search.expansion import centroid, unit_vectors
+from conspect.search.query import weighted_terms
+from conspect.search.request import Request
+from conspect.store.matrices import passage_vectors
+
+ADDED_TERMS = 60  # more finds a little more, and each costs a list of postings
+TERM_SHARE = 0.65  # of the query's weight that goes to the relevant passages' terms
+TOWARD = 1.3  # how far the embedding moves toward the relevant passages, in its own lengths
+AWAY = 0.5  # how much the irrelevant passages count against the relevant ones
+CHOSEN_SHARE = 0.4  # of the query's weight that goes to a chosen suggestion
+JUDGED_PASSAGES = 3  # that stand for a long document which was judged relevant
+
+
+@dataclass(slots=True)
+class Verdicts:
+    """Weights from -1 (not relevant) to 1, of rows and of suggestions that were chosen."""
+
+    rows: dict[int, float] = field(default_factory=dict)
+    chosen: dict[str, float] = field(default_factory=dict)
+
+
+def rows_judged(request: Request, document: str, relevant: bool) -> list[int]:
+    """The rows that a verdict on a whole document is about: if it is relevant, those that match."""
+    snapshot = request.snapshot
+    rows = np.array(snapshot.rows_of(document) if document in snapshot else (), np.int64)
+    if relevant and len(rows) > JUDGED_PASSAGES:
+        matches = sum(Bm25.of(request).parts(request.query, rows).values(), np.zeros(len(rows)))
+        rows = rows[np.argsort(-matches, kind="stable")[:JUDGED_PASSAGES]]
+    return list(rows.tolist())
+
+
+def verdicts_on(request: Request, grades: Mapping[str, int]) -> Verdicts:
+    """The verdicts that some documents' grades amount to."""
+    return Verdicts(
+        {
+            row: 1.0 if grade > 0 else -1.0
+            for document, grade in sorted(grades.items())
+            for row in rows_judged(request, document, grade > 0)
+        }
+    )
+
+
+def steered(request: Request, verdicts: Verdicts) -> Request:
+    """The request with its terms reweighted and expanded, and its embedding moved (Rocchio)."""
+    query = request.query
+    if verdicts.chosen:
+        share = CHOSEN_SHARE * max(verdicts.chosen.values())
+        query = query.mixed(*weighted_terms(verdicts.chosen), share)
+    if not verdicts.rows:
+        return replace(request, query=query)
+    rows, given = np.array(list(verdicts.rows)), np.array(list(verdicts.rows.values()))
+    documents = np.unique(request.snapshot.owners[rows], return_inverse=True)[1]
+    given /= np.bincount(documents)[documents]  # a document counts once, however long it is
+    liked, disliked = np.maximum(given, 0), np.maximum(-given, 0)
+    weights = liked / max(liked.sum(), 1) - AWAY * disliked / max(disliked.sum(), 1)
+    if liked.any():
+        terms = centroid(
+            unit_vectors(request.snapshot, request.statistics, rows), weights, ADDED_TERMS
+        )
+        query = query.mixed(*terms, TERM_SHARE * min(liked.sum(), 1))
+        if request.options.ranker == "auto":  # real feedback takes the place of its pseudo feedback
+            request = replace(request, options=replace(request.options, ranker="hybrid"))
+    if (vectors := passage_vectors(request.snapshot, rows)) is not None:
+        moved = vector_of(request) + TOWARD * weights @ vectors
+        query = replace(query, vector=(moved / np.linalg.norm(moved)).astype(np.float32))
+    return replace(request, query=query)
