@@ -1,61 +1,132 @@
-"""Build the shipped lexicon: a compressed vector and three clusters for each common word.
+"""Train the shipped lexicon: a skip-gram vector and three clusters for each word of some texts.
 
-    python training/word_vectors.py PATH/TO/en_core_web_lg-3.8.0
+    python training/word_vectors.py --start PATH/TO/en_core_web_lg-3.8.0 TEXT...
 
-It needs spaCy, scikit-learn and wordfreq, and takes under a minute.
+A text is a gzipped JSON Lines file with a `text` field, or a dictd dictionary (`.dict.dz`).
+The network's input layer starts from the pretrained table. Reading that table needs spaCy.
 """
 
 import argparse
+import gzip
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+import numba
 import numpy as np
 import srsly
 from sklearn.cluster import MiniBatchKMeans
 from spacy.strings import hash_string
-from wordfreq import top_n_list
 
 OUTPUT = Path(__file__).parent.parent / "src/conspect/language/lexicon.npz"
-WORDS = 90_000  # more reach rarer names, at 40 bytes each
+LEAST_COUNT = 4  # a rarer word has too few contexts to be trained
 DIMENSIONS = 128
+EPOCHS = 5
+RATE = 0.02
+WINDOW = 4
+NEGATIVES = 5
+COMMON = 1e-4  # words above this frequency are sampled down
 PARTS = 32  # a vector is stored as one byte for each part: product quantization
 CLUSTERS = (40, 250, 1500)
 
+WORD = re.compile(r"[a-z]+|'s\b|[.,;:!?()$%&-]")
+MARKUP = re.compile(r"\[[^\]]*\]|\\[^\\]*\\|\S+@\S+")  # pronunciations, etymologies, addresses
 
-def common_words(model: Path) -> tuple[list[str], np.ndarray]:
-    rows = srsly.read_msgpack(model / "vocab/key2row")
-    marks = list(".,;:!?'\"()-/&$%@") + ["'s", "n't"]
-    listed = dict.fromkeys([*marks, *top_n_list("en", 2 * WORDS)])
-    words = [word for word in listed if hash_string(word) in rows][:WORDS]
-    vectors = np.load(model / "vocab/vectors", mmap_mode="r")
-    return words, vectors[[rows[hash_string(word)] for word in words]]
+
+def texts(path: Path) -> Iterator[str]:
+    with gzip.open(path, "rt", encoding="utf-8", errors="replace") as lines:
+        if path.suffix == ".dz":
+            yield from lines.read().split("\n\n")
+        else:
+            yield from (json.loads(line)["text"] for line in lines)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
-def reduced(vectors: np.ndarray) -> np.ndarray:
+def principal(vectors: np.ndarray) -> np.ndarray:
     """The principal components, half whitened so that no few directions rule a cosine."""
     centred = unit(vectors) - unit(vectors).mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
-    kept = slice(-DIMENSIONS, None)
-    projected = unit(centred @ axes[:, kept] / variances[kept] ** 0.25)
-    # Each part gets strong and weak components alike.
-    return projected[:, np.arange(DIMENSIONS).reshape(-1, PARTS).T.ravel()]
+    projected = centred @ axes[:, -DIMENSIONS:] / variances[-DIMENSIONS:] ** 0.25
+    return unit(projected).astype(np.float32)
+
+
+@numba.njit(fastmath=True)
+def skip_gram(stream, inputs, outputs, noise, rate):
+    """One pass of skip-gram with negative sampling."""
+    change = np.zeros(inputs.shape[1], np.float32)
+    draw = np.random.randint(len(noise))
+    for at in range(WINDOW, len(stream) - WINDOW):
+        vector = inputs[stream[at]]
+        reach = np.random.randint(1, WINDOW + 1)
+        for near in range(at - reach, at + reach + 1):
+            if near == at:
+                continue
+            change[:] = 0
+            for sample in range(NEGATIVES + 1):
+                draw = (draw + 1) % len(noise)
+                context = outputs[noise[draw] if sample else stream[near]]
+                score = np.float32(0)
+                for d in range(len(vector)):
+                    score += vector[d] * context[d]
+                step = np.float32(rate * ((sample == 0) - 1 / (1 + np.exp(-score))))
+                for d in range(len(vector)):
+                    change[d] += step * context[d]
+                    context[d] += step * vector[d]
+            for d in range(len(vector)):
+                vector[d] += change[d]
+
+
+@numba.njit
+def seed_kernels(seed):
+    np.random.seed(seed)
+
+
+def trained(stream: np.ndarray, start: np.ndarray) -> np.ndarray:
+    random = np.random.default_rng(0)
+    seed_kernels(0)
+    shares = np.bincount(stream) / len(stream)
+    noise = random.choice(len(shares), 5_000_000, p=shares**0.75 / (shares**0.75).sum())
+    inputs, outputs = 4 * start, np.zeros_like(start)
+    for epoch in range(EPOCHS):
+        kept = stream[random.random(len(stream)) < np.sqrt(COMMON / shares)[stream]]
+        runs = kept[: len(kept) // 500 * 500].reshape(-1, 500)
+        rate = RATE * (1 - epoch / EPOCHS)
+        skip_gram(random.permutation(runs).ravel(), inputs, outputs, noise, rate)
+    print(f"mean cosine to the start: {(unit(inputs) * start).sum(axis=1).mean():.2f}")
+    # Each part of the stored vector gets strong and weak components alike.
+    return principal(inputs)[:, np.arange(DIMENSIONS).reshape(-1, PARTS).T.ravel()]
 
 
 def k_means(vectors: np.ndarray, k: int) -> MiniBatchKMeans:
-    return MiniBatchKMeans(k, init="random", batch_size=4096, max_iter=4, random_state=0).fit(
-        vectors
-    )
+    model = MiniBatchKMeans(k, init="random", batch_size=4096, max_iter=4, random_state=0)
+    return model.fit(np.ascontiguousarray(vectors))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
-    words, vectors = common_words(parser.parse_args().model)
-    vectors = reduced(vectors)
-    parts = [k_means(np.ascontiguousarray(p), 256) for p in np.split(vectors, PARTS, axis=1)]
+    parser.add_argument("--start", type=Path, required=True)
+    parser.add_argument("texts", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    tokens = [
+        word
+        for path in arguments.texts
+        for text in texts(path)
+        for word in WORD.findall(MARKUP.sub(" ", text.lower()))
+    ]
+    rows = srsly.read_msgpack(arguments.start / "vocab/key2row")
+    counts = Counter(tokens).most_common()
+    words = [word for word, count in counts if count >= LEAST_COUNT and hash_string(word) in rows]
+    numbers = {word: number for number, word in enumerate(words)}
+    stream = np.array([numbers[word] for word in tokens if word in numbers], np.int32)
+    print(f"{len(words):,} words, {len(stream):,} tokens")
+    table = np.load(arguments.start / "vocab/vectors", mmap_mode="r")
+    vectors = trained(stream, principal(table[[rows[hash_string(word)] for word in words]]))
+    parts = [k_means(part, 256) for part in np.split(vectors, PARTS, axis=1)]
     np.savez_compressed(
         OUTPUT,
         words=np.frombuffer("\n".join(words).encode(), np.uint8),

@@ -9,13 +9,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+VERSION = "1"
+"""Changes with the vectors: models that were learned on the old ones go stale."""
+
 UNKNOWN = -1
 
 Floats = NDArray[np.float32]
 
 
 class Lexicon:
-    """The 90,000 commonest English words, in lower case and in order of frequency."""
+    """Some 73,000 English words, in lower case and in order of frequency."""
 
     def __init__(self) -> None:
         with np.load(Path(__file__).with_suffix(".npz")) as stored:

@@ -1,0 +1,117 @@
+"""The verb that applies dictionaries, entities and relations to documents."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from conspect.api.base import LibraryBase, Sources, as_list
+from conspect.errors import InputError, NotFoundError
+from conspect.extraction.results import Extracted, ModelKind, Rows
+from conspect.indexing.workers import Workers
+from conspect.records import Columns, Document, Skipped, Source
+
+Verbs = TypeVar("Verbs", bound=LibraryBase)
+Result = TypeVar("Result")
+Parameters = ParamSpec("Parameters")
+
+NAMES = "names"
+"""The shipped model of people, organizations and places."""
+
+_SHIPPED = Path(__file__).parent.parent / "extraction" / f"{NAMES}.model"
+_KINDS: tuple[ModelKind, ...] = ("dictionary", "entities", "relations")
+
+
+class Extracting(LibraryBase):
+    """Extraction. A model is a file, or a string that `models` lists."""
+
+    def models(self) -> list[str]:
+        """The models that have been learned into the library, and the shipped `names`."""
+        return [*(kind for kind in _KINDS if self._kept(kind).is_file()), NAMES]
+
+    def extract(
+        self,
+        *sources: Sources,
+        using: Sources = NAMES,
+        documents: Sources | None = None,
+        output: Sources = (),
+        rows: Rows = "document",
+        keep: bool = True,
+        columns: Columns | None = None,
+        on_skip: Callable[[Skipped], None] | None = None,
+    ) -> list[Extracted]:
+        """What the models find in each document of the sources, or else of the library.
+
+        A model of relations pairs the other models' findings, or alone, noun phrases. `output`
+        names `.html` pages, or `.csv` and `.xlsx` tables with `rows` of documents or findings.
+        In the library, `documents` limits the work, and `keep` passes the findings on to `facts`
+        and `graph`.
+        """
+        from conspect.extraction import applying
+        from conspect.extraction.reports import Reports
+        from conspect.store.selection import select
+
+        paths = self._models(using)
+        reports = Reports([Path(name) for name in as_list(output)], rows)
+        workers = Workers(self.workers.jobs, None, self.workers.progress)  # models are local files
+        if sources and documents is not None:
+            raise InputError("name either sources or documents of the library, not both.")
+        if sources:
+            named = [source for some in sources for source in as_list(some)]
+            found = applying.extract_all(self._documents(named, columns, on_skip), paths, workers)
+        else:
+            snapshot = self.snapshot()
+            ids = snapshot.ids if documents is None else select(snapshot, as_list(documents))
+            found = applying.extract_from_library(snapshot, ids, paths, workers)
+            if keep and not self.for_learner:
+                found = applying.kept(found, paths, self.entries)
+        return reports.write(found, applying.labels_of(paths))
+
+    def _documents(
+        self,
+        sources: Sequence[Source],
+        columns: Columns | None = None,
+        on_skip: Callable[[Skipped], None] | None = None,
+    ) -> Iterator[Document]:
+        from conspect.indexing.sources import read_sources
+
+        if not sources:
+            return self.snapshot().documents()
+        return read_sources(sources, columns or Columns(), self.workers, on_skip)
+
+    def _models(self, using: Sources) -> list[Path]:
+        if not (named := as_list(using)):
+            raise InputError(f"no model is named. Name a learned one, or `{NAMES}`.")
+        return list(dict.fromkeys(map(self._model, named)))
+
+    def _model(self, name: Source) -> Path:
+        if isinstance(name, str) and name in self.models():
+            return _SHIPPED if name == NAMES else self._kept(name)
+        if not os.path.isfile(name):  # noqa: PTH113 - unlike Path's, it takes any string
+            raise NotFoundError(
+                f"there is no model {os.fspath(name)!r}. Make one with `conspect learn`, "
+                f"or use one of these: {', '.join(self.models())}."
+            )
+        return Path(name)
+
+    def _kept(self, name: str) -> Path:
+        return self.path / "models" / name
+
+
+def without_library(
+    verbs: type[Verbs], method: Callable[Concatenate[Verbs, Parameters], Result]
+) -> Callable[Parameters, Result]:
+    """A verb as a plain function. Only if it needs a library does it open the nearest one."""
+
+    @wraps(method, assigned=("__name__", "__doc__"))
+    def verb(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+        with verbs() as library:
+            return method(library, *arguments, **options)
+
+    return verb
+
+
+extract = without_library(Extracting, Extracting.extract)

@@ -1,0 +1,1 @@
+"""Which names, roles and relations does the text state?"""

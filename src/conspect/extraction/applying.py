@@ -1,0 +1,130 @@
+"""Running models over documents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import tee
+from pathlib import Path
+
+from conspect.concepts.findings import Finding, keep_findings
+from conspect.errors import InputError, ModelError
+from conspect.extraction.dictionary import DictionaryModel
+from conspect.extraction.entities import EntityModel
+from conspect.extraction.example_records import span_of
+from conspect.extraction.examples import Link
+from conspect.extraction.models import Model, load
+from conspect.extraction.phrases import Tree, trees_of
+from conspect.extraction.relations import RelationModel
+from conspect.extraction.results import Extracted, Extraction, Relation
+from conspect.indexing.frames import FRAMES
+from conspect.indexing.stages import BATCH_CHARACTERS, stage_results
+from conspect.indexing.workers import Workers, batched
+from conspect.language.analysis import analyze_many, analyze_many_with_states, unpack
+from conspect.language.lexicon import Floats
+from conspect.records import Analysis, Document
+from conspect.store.entries import Entries
+from conspect.store.snapshot import Snapshot
+
+Found = tuple[Document, Extracted]
+
+
+def extract_all(
+    documents: Iterable[Document], paths: Sequence[Path], workers: Workers
+) -> Iterator[Found]:
+    """What the models find in each document, in the order given."""
+    _checked(paths)
+    sent, batches = tee(batched(documents, lambda document: len(document.text), BATCH_CHARACTERS))
+    total = len(documents) if isinstance(documents, Sequence) else None
+    task = partial(_extract_batch, [path.absolute() for path in paths])
+    for results in workers.map(task, sent, "extracting", total):
+        yield from zip(next(batches), results, strict=True)
+
+
+def extract_from_library(
+    snapshot: Snapshot, ids: Sequence[str], paths: Sequence[Path], workers: Workers
+) -> Iterator[Found]:
+    """As `extract_all`, on the library's kept analyses unless a model needs states too."""
+    models = _checked(paths)
+    if not all(isinstance(model, DictionaryModel) for model in models):
+        yield from extract_all(snapshot.documents(ids), paths, workers)
+        return
+    for document, blob in stage_results(snapshot, FRAMES, workers, ids):
+        yield document, _extracted(document, unpack(document.id, blob), None, paths)
+
+
+def labels_of(paths: Sequence[Path]) -> list[str]:
+    """The roles and entity types that the models can find."""
+    models = [model for model in _checked(paths) if not isinstance(model, RelationModel)]
+    return [label for model in models for label in model.labels]
+
+
+def kept(found: Iterator[Found], paths: Sequence[Path], entries: Entries) -> Iterator[Found]:
+    """Pass the results on, and meanwhile keep each model's for `facts` and `graph`."""
+    for batch in batched(found, lambda pair: len(pair[0].text), 20 * BATCH_CHARACTERS):
+        for path in paths:
+            labels = load(path).labels
+            own = [(d, [f for f in _findings(r) if f.label in labels]) for d, r in batch]
+            keep_findings(entries, path.stem, own)
+        yield from batch
+
+
+def _findings(result: Extracted) -> list[Finding]:
+    links = [Link(r.label, r.head, r.tail).plain() for r in result.relations]
+    return [
+        *(Finding(found.role, (found.start, found.end)) for found in result.extractions),
+        *(Finding(link.label, link.tail, link.head) for link in links if link.related),
+    ]
+
+
+def _checked(paths: Sequence[Path]) -> list[Model]:
+    """Load the models, so that a fault in one is reported before any document is read."""
+    models = [load(path) for path in paths]
+    for path, model in zip(paths, models, strict=True):
+        if not model.labels:
+            raise ModelError(
+                f"no entry of {path} has a role. Name some with `conspect review {path}`."
+            )
+    return models
+
+
+def _extract_batch(paths: Sequence[Path], documents: list[Document]) -> list[Extracted]:
+    read: Iterable[tuple[Analysis, Floats | None]]
+    if any(isinstance(load(path), EntityModel) for path in paths):
+        read = analyze_many_with_states(documents)
+    else:
+        read = ((analysis, None) for analysis in analyze_many(documents))
+    return [_extracted(d, *own, paths) for d, own in zip(documents, read, strict=True)]
+
+
+def _extracted(
+    document: Document, analysis: Analysis, states: Floats | None, paths: Sequence[Path]
+) -> Extracted:
+    trees = trees_of(document, analysis)
+    if not trees:
+        return Extracted(document.id, english=analysis.english)
+    models = {path: load(path) for path in paths}
+    spans: list[Extraction] = []
+    for path, model in models.items():
+        if isinstance(model, DictionaryModel):
+            spans += model.find(trees)
+        elif isinstance(model, EntityModel) and states is not None:
+            spans += model.find(trees, states, path.stem)
+    spans.sort(key=lambda span: (span.start, span.end, span.role))
+    relating = [model for model in models.values() if isinstance(model, RelationModel)]
+    names = None if len(relating) == len(models) else spans
+    relations = [found for model in relating for found in _relations(model, document, trees, names)]
+    return Extracted(document.id, tuple(spans), tuple(relations))
+
+
+def _relations(
+    model: RelationModel, document: Document, trees: list[Tree], names: list[Extraction] | None
+) -> Iterable[Relation]:
+    """A record with `head` and `tail` offsets asks about that pair alone."""
+    asked = [document.metadata.get(end) for end in ("head", "tail")]
+    if not all(isinstance(end, list | tuple | dict) for end in asked):
+        return model.find(trees, names)
+    try:
+        return [model.answer(trees, *(span_of(end, document.text) for end in asked))]
+    except InputError as error:
+        raise InputError(f"the record {document.id} {error}") from None

@@ -1,0 +1,146 @@
+"""What the evidence sees of a phrase: its patterns, its words, its sentence and its document."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from conspect.extraction.candidates import Candidate
+from conspect.extraction.network import Inputs, Ints, bounds_of
+from conspect.extraction.phrases import FILLER_KINDS, Tree
+from conspect.language.lexicon import UNKNOWN, Floats, lexicon
+
+VECTOR_SCALE = 6.0  # brings a vector's components near the size that the hidden layer expects
+MOST_SENTENCE_CUES = 30
+_CONTENT = frozenset({"VERB", "NOUN", "ADJ"})
+
+
+def phrase_inputs(
+    trees: Sequence[Tree], candidates: Sequence[Candidate], sentences: Ints
+) -> Inputs:
+    """One row for each candidate of a document. `sentences` numbers each one's tree."""
+    bounds = bounds_of(len(tree.words) for tree in trees)
+    content = [_content(tree) for tree in trees]
+    bags = [
+        [f"in {tree.lemmas[at]}" for at in some[:MOST_SENTENCE_CUES]]
+        for tree, some in zip(trees, content, strict=True)
+    ]
+    anchors = np.array([_anchors(candidate) for candidate in candidates], np.int64).reshape(-1, 5)
+    named = [
+        _names(candidate, verb) + bags[sentence]
+        for candidate, verb, sentence in zip(
+            candidates, anchors[:, 3].tolist(), sentences.tolist(), strict=True
+        )
+    ]
+    rows = np.append(lexicon().find(chain.from_iterable(tree.words for tree in trees)), UNKNOWN)
+    places = np.where(anchors < 0, -1, anchors + bounds[sentences, None])
+    words = lexicon().vectors(rows[places].ravel()).reshape(len(places), -1)
+    topics = _topics(rows, bounds, content)
+    vectors = VECTOR_SCALE * np.hstack([words, topics[sentences]])
+    return Inputs.named(named, np.hstack([vectors, _traits(candidates, sentences)]))
+
+
+def document_inputs(trees: Sequence[Tree]) -> Inputs:
+    """One row for a document: its words, and the vectors amid all of it and amid its opening."""
+    lemmas = [[tree.lemmas[at] for at in _content(tree)] for tree in trees]
+    opening = [lemma for some in lemmas[:2] for lemma in some]
+    distinct = sorted(set(chain.from_iterable(lemmas)))
+    names = [*distinct, *(f"first {lemma}" for lemma in opening)]
+    centres = np.concatenate([lexicon().centre(distinct), lexicon().centre(opening)])
+    return Inputs.named([names], VECTOR_SCALE * centres[None])
+
+
+def _content(tree: Tree) -> list[int]:
+    return [at for at, token in enumerate(tree.tokens) if token.upos in _CONTENT]
+
+
+def _topics(rows: Ints, bounds: Ints, content: list[list[int]]) -> Floats:
+    """The unit vector amid each sentence's content words."""
+    sums = np.stack(
+        [
+            lexicon().vectors(rows[start:][some]).sum(axis=0)
+            for start, some in zip(bounds, content, strict=False)
+        ]
+    )
+    topics: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-6)
+    return topics
+
+
+def _anchors(candidate: Candidate) -> tuple[int, int, int, int, int]:
+    """The tokens whose vectors count: head, first word, trigger, verb above, and its object."""
+    tree, phrase = candidate.tree, candidate.phrase
+    trigger = candidate.matches[0].tokens[-1] if len(candidate.matches) > 1 else -1
+    verb = tree.heads[phrase.head]
+    while verb >= 0 and not tree.is_verb(verb):
+        verb = tree.heads[verb]
+    other = tree.child(verb, "obj") if verb >= 0 else None
+    other = -1 if other is None or other == phrase.head else other
+    return phrase.head, phrase.first, trigger, verb, other
+
+
+def _names(candidate: Candidate, verb: int) -> list[str]:
+    tree, (head, first, last, long), kind = candidate.tree, candidate.phrase, candidate.kind
+    words, lemmas, deprel = tree.words, tree.lemmas, tree.deprels[head]
+    form = f"{long} {deprel == 'compound'}"
+    names = [
+        f"text {' '.join(words[first : last + 1])}",
+        f"head {words[head]} {form}",
+        f"lemma {lemmas[head]} {long}",
+        f"as {deprel} {kind} {long}",
+        f"shape {tree.tokens[head].xpos} {min(last - first, 4)} {form}",
+        f"before {words[first - 1] if first else ''}",
+        f"two before {words[max(first - 2, 0) : first]}",
+        f"after {words[last + 1 : last + 2]} {kind}",
+        f"two after {words[last + 1 : last + 3]}",
+        f"under {lemmas[verb] if verb >= 0 else ''} {kind}",
+        *_clusters(words[head]),
+    ]
+    for (trigger, slot, voice), _ in candidate.matches:
+        names += f"{trigger}/{slot}/{voice}/{long}", f"{trigger}/{slot}/{kind}"
+    names += [f"word {word}" for word in words[first : last + 1]]
+    names += [f"has {tree.deprels[child]} {lemmas[child]}" for child in tree.children[head]]
+    if verb >= 0:
+        names += [
+            f"verb has {tree.deprels[child]} {lemmas[child]}"
+            for child in tree.children[verb]
+            if tree.deprels[child] != "punct"
+        ]
+    return names
+
+
+@lru_cache(maxsize=100_000)
+def _clusters(word: str) -> tuple[str, ...]:
+    return tuple(f"cluster {n} {cluster}" for n, cluster in enumerate(lexicon().clusters(word)))
+
+
+_SLOTS = {
+    name: column
+    for column, name in enumerate(
+        [
+            *FILLER_KINDS,
+            *("subject", "object", "modifier", "apposition", "active", "passive", "noun"),
+            *(f"preposition {word}" for word in ("by", "of", "in", "on", "at", "to", "against")),
+            *("preposition with", "preposition for", "long", "plural", "compound", "several"),
+        ]
+    )
+}
+
+
+def _traits(candidates: Sequence[Candidate], sentences: Ints) -> Floats:
+    """The slots, kind and form of each phrase as switches, and how early its sentence comes."""
+    traits = np.zeros((len(candidates), len(_SLOTS) + 2), np.float32)
+    rows, columns = [], []
+    for row, candidate in enumerate(candidates):
+        tree, phrase = candidate.tree, candidate.phrase
+        on = [candidate.kind, tree.deprels[phrase.head]]
+        on += [part for match in candidate.matches[:-1] for part in match.pattern[1:]]
+        on += ["long"] * phrase.long + ["several"] * (phrase.last > phrase.first)
+        on += ["plural"] * tree.tokens[phrase.head].xpos.endswith("S")
+        columns += (found := [_SLOTS[name] for name in on if name in _SLOTS])
+        rows += [row] * len(found)
+    traits[rows, columns] = 2
+    traits[:, -2], traits[:, -1] = 2 * (sentences == 0), 4 / np.sqrt(sentences + 1)
+    return traits

@@ -1,0 +1,222 @@
+"""From examples to a model's file, for each kind of model and each kind of example."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from conspect.errors import InputError, LimitError
+from conspect.extraction import models
+from conspect.extraction.bootstrapping import from_seeds
+from conspect.extraction.candidates import Marked, candidates_of, mark
+from conspect.extraction.dictionary_file import (
+    Dictionary,
+    is_archive,
+    read_dictionary,
+    write_dictionary,
+)
+from conspect.extraction.entities import Gazetteer, WordLists, bio_tags, fit_entities, token_inputs
+from conspect.extraction.evidence import LEAST_DOCUMENTS, fit_evidence, lesson_of
+from conspect.extraction.examples import Example, in_batches, occurrences
+from conspect.extraction.network import Inputs, Ints, bounds_of
+from conspect.extraction.phrases import Tree, trees_of
+from conspect.extraction.proposing import from_answers, from_relevance
+from conspect.extraction.relation_learning import fit_relations
+from conspect.extraction.results import UNNAMED, Entry, Learned, check_role
+from conspect.extraction.review import carried_over
+from conspect.indexing.frames import analyze_all
+from conspect.indexing.workers import Workers
+from conspect.language.analysis import analyze_many_with_states
+
+MOST_CHARACTERS = 12_000_000  # of marked text, which is held in memory: about 2 million words
+MOST_LABELS = 100
+
+
+def dictionary(
+    examples: Sequence[Example], output: Path, workers: Workers, evidence: bool = True
+) -> Learned:
+    """Propose entries for the wanted strings and marked spans, and learn evidence to weigh them."""
+    if not any(example.spans or example.fillers for example in examples):
+        return _dictionary_from_relevance(examples, output, workers)
+    roles = _labels(examples, (f.role for example in examples for f in example.all_fillers()))
+    for role in roles:
+        check_role(role)
+    earlier, notes = _earlier(output), _absent_strings(examples)
+    read = [(e, mark(e, trees)) for e, trees in _parsed(examples, workers, notes)]
+    proposed = Dictionary(tuple(from_answers([marked for _, marked in read])))
+    if not proposed.entries:
+        raise InputError(
+            "no wanted string is a noun phrase of its text. Copy the strings from the documents."
+        )
+    if evidence:
+        proposed = _with_evidence(proposed, read, output, notes)
+    return _written(proposed, earlier, output, len(read), notes)
+
+
+def _with_evidence(
+    dictionary: Dictionary, read: list[tuple[Example, Marked]], output: Path, notes: list[str]
+) -> Dictionary:
+    if sum(any(marked.roles) for _, marked in read) < LEAST_DOCUMENTS:
+        notes.append(
+            f"the patterns stand alone: evidence needs {LEAST_DOCUMENTS} marked documents."
+        )
+        return dictionary
+    roles = sorted({entry.role for entry in dictionary.entries})
+    lessons = [lesson_of(m, roles, len(e.all_fillers())) for e, m in read if m.candidates]
+    evidence, threshold = fit_evidence(lessons, roles)
+    beside = output.with_name(f"{output.name}.evidence")
+    models.save(beside, evidence)
+    return replace(dictionary, threshold=round(threshold, 3), evidence=beside.name)
+
+
+def _dictionary_from_relevance(
+    examples: Sequence[Example], output: Path, workers: Workers
+) -> Learned:
+    """Rank the patterns that mark out the relevant documents. A person then names their roles."""
+    examples = [example for example in examples if example.relevant is not None]
+    if {example.relevant for example in examples} != {True, False}:
+        raise InputError(
+            "the examples hold no wanted strings or spans, nor both relevant and irrelevant "
+            "documents. Add those, or give --seeds."
+        )
+    earlier, notes = _earlier(output), list[str]()
+    parsed = _parsed(examples, workers, notes)
+    entries = from_relevance((candidates_of(trees), bool(e.relevant)) for e, trees in parsed)
+    if not entries:
+        raise InputError("no pattern recurs in the relevant documents. Add more of them.")
+    notes.append(
+        f"an entry extracts once it has a role. Name roles with `conspect review {output}`."
+    )
+    return _written(Dictionary(tuple(entries)), earlier, output, len(examples), notes)
+
+
+def dictionary_from_seeds(
+    examples: Sequence[Example], seeds: Mapping[str, Sequence[str]], output: Path, workers: Workers
+) -> Learned:
+    """Grow each class's seed words into more words, and into the patterns that extract them."""
+    seeds = {check_role(name): words for name, words in sorted(seeds.items())}
+    earlier, notes = _earlier(output), list[str]()
+    parsed = _parsed(examples, workers, notes)
+    entries, absent = from_seeds((candidates_of(trees) for _, trees in parsed), seeds)
+    if not any(entry.total for entry in entries):
+        raise InputError("no seed ends a noun phrase of the documents. Choose words that they use.")
+    if absent:
+        notes.append(f"these seeds are in no document: {', '.join(absent)}.")
+    return _written(Dictionary(tuple(entries)), earlier, output, len(examples), notes)
+
+
+def _earlier(output: Path) -> tuple[Entry, ...]:
+    """The entries about to be replaced. A mistake among them stops learning, and loses nothing."""
+    if not output.is_file() or is_archive(output):
+        return ()
+    return read_dictionary(output).entries
+
+
+def _written(
+    dictionary: Dictionary, earlier: Iterable[Entry], output: Path, documents: int, notes: list[str]
+) -> Learned:
+    entries = carried_over(dictionary.entries, earlier)
+    write_dictionary(output, replace(dictionary, entries=tuple(entries)))
+    if decided := sum(entry.decided for entry in earlier):
+        notes.append(f"kept {decided} earlier decision{'s' * (decided > 1)}.")
+    roles = sorted({entry.role for entry in entries} - {UNNAMED})
+    return Learned("dictionary", str(output), documents, tuple(roles), len(entries), tuple(notes))
+
+
+def entities(
+    examples: Sequence[Example], output: Path, workers: Workers, lists: WordLists
+) -> Learned:
+    """Train a CRF on the marked spans, and on every occurrence of the wanted strings."""
+    labels = _labels(examples, (f.role for example in examples for f in example.all_fillers()))
+    gazetteer, notes = Gazetteer(lists), _absent_strings(examples)
+    task = partial(_tagged_tokens, labels, gazetteer)
+    batches = workers.map(task, in_batches(examples), "reading examples", len(examples))
+    read = [document for batch in batches for document in batch]
+    if not any(tags.any() for _, tags, _ in read):
+        raise InputError("the examples mark no name in an English text. Mark some spans.")
+    notes += _not_english(len(examples) - len(read))
+    inputs, tags = Inputs.joined([own[0] for own in read]), np.concatenate([own[1] for own in read])
+    bounds, documents = bounds_of(length for own in read for length in own[2]), len(read)
+    del read
+    models.save(output, fit_entities(inputs, tags, bounds, labels, gazetteer))
+    return Learned("entities", str(output), documents, labels, int((tags % 2).sum()), tuple(notes))
+
+
+def _tagged_tokens(
+    labels: Sequence[str], gazetteer: Gazetteer, examples: list[Example]
+) -> list[tuple[Inputs, Ints, list[int]]]:
+    """Each English example's tokens, their tags, and the lengths of its sentences."""
+    read = analyze_many_with_states([example.document for example in examples])
+    return [
+        (
+            token_inputs(trees, states, gazetteer).halved(),
+            bio_tags(trees, example.all_spans(), labels),
+            [len(tree.words) for tree in trees],
+        )
+        for example, (analysis, states) in zip(examples, read, strict=True)
+        if (trees := trees_of(example.document, analysis))
+    ]
+
+
+def relations(examples: Sequence[Example], output: Path, workers: Workers, fast: bool) -> Learned:
+    """Train the kernel classifier and its proposer of pairs."""
+    links = [link.plain() for example in examples for link in example.links]
+    labels = _labels(examples, (link.label for link in links if link.related))
+    models.save(output, fit_relations(examples, not fast, workers))
+    return Learned("relations", str(output), len(examples), labels, len(links))
+
+
+def _labels(examples: Sequence[Example], labels: Iterable[str]) -> tuple[str, ...]:
+    """The distinct labels, once it is sure that there are some, and that the job is in bounds."""
+    distinct = tuple(sorted(set(labels)))
+    if not distinct:
+        raise InputError(
+            "the examples mark nothing of this kind. Check the file against the formats in "
+            "`conspect learn KIND --help`."
+        )
+    if len(distinct) > MOST_LABELS:
+        raise LimitError(
+            f"the examples have {len(distinct)} labels, and a model takes {MOST_LABELS}. "
+            "Merge some, or learn several models."
+        )
+    if sum(len(example.document.text) for example in examples) > MOST_CHARACTERS:
+        raise LimitError(
+            f"the examples hold over {MOST_CHARACTERS:,} characters. Learn from a sample of them."
+        )
+    return distinct
+
+
+def _parsed(
+    examples: Sequence[Example], workers: Workers, notes: list[str]
+) -> Iterator[tuple[Example, list[Tree]]]:
+    """The English examples with their sentences. The others end up in the notes."""
+    analysed = analyze_all((example.document for example in examples), workers)
+    foreign = 0
+    for example, (document, analysis) in zip(examples, analysed, strict=True):
+        foreign += not analysis.english
+        if analysis.english:
+            yield example, trees_of(document, analysis)
+    notes += _not_english(foreign)
+
+
+def _not_english(count: int) -> list[str]:
+    return [f"left out {count} of the examples as not English."] if count else []
+
+
+def _absent_strings(examples: Iterable[Example]) -> list[str]:
+    absent = [
+        (filler.mentions[0], example.document.id)
+        for example in examples
+        for filler in example.fillers
+        if not any(occurrences(mention, example.document.text) for mention in filler.mentions)
+    ]
+    if not absent:
+        return []
+    return [
+        f"wanted strings that are not in their document: {len(absent)}, "
+        f"such as {absent[0][0][:60]!r} in {absent[0][1]}."
+    ]

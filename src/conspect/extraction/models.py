@@ -1,0 +1,82 @@
+"""The three kinds of model as files."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+
+from conspect.errors import ModelError
+from conspect.extraction.dictionary import DictionaryModel
+from conspect.extraction.dictionary_file import is_archive, read_dictionary
+from conspect.extraction.entities import EntityModel
+from conspect.extraction.evidence import Evidence
+from conspect.extraction.relations import RelationModel
+from conspect.extraction.results import ModelKind
+from conspect.language import analysis, lexicon
+from conspect.output.archives import load_model, save_model
+
+Model = DictionaryModel | EntityModel | RelationModel
+
+EVIDENCE = "dictionary evidence"
+FEATURES = 1  # changes with anything that a model sees of a token, phrase or pair
+
+
+def kind_of(model: Model) -> ModelKind:
+    """What `learn` calls this kind of model."""
+    if isinstance(model, DictionaryModel):
+        return "dictionary"
+    return "entities" if isinstance(model, EntityModel) else "relations"
+
+
+def save(path: Path, model: EntityModel | RelationModel | Evidence) -> None:
+    """Write a model, stamped with the versions of what it was learned on."""
+    kind = EVIDENCE if isinstance(model, Evidence) else kind_of(model)
+    settings, arrays = model.stored()
+    save_model(path, kind, {"learned_on": _stamp(kind), **settings}, arrays)
+
+
+def load(path: Path) -> Model:
+    """The model in a file. It is read again only when the file has changed."""
+    status = path.stat()
+    return _load(path.absolute(), (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, _state: tuple[int, ...]) -> Model:
+    if is_archive(path):
+        model = _restored(path, "entities", "relations")
+        assert not isinstance(model, Evidence)
+        return model
+    dictionary = read_dictionary(path)
+    if dictionary.evidence is None:
+        return DictionaryModel(dictionary, None)
+    beside = path.with_name(dictionary.evidence)
+    if not beside.is_file():
+        raise ModelError(
+            f"{path} needs {dictionary.evidence} beside it. Copy that file too, "
+            "or delete the `evidence:` line to use the patterns alone."
+        )
+    evidence = _restored(beside, EVIDENCE)
+    assert isinstance(evidence, Evidence)
+    return DictionaryModel(dictionary, evidence)
+
+
+def _restored(path: Path, *kinds: str) -> EntityModel | RelationModel | Evidence:
+    kind, settings, arrays = load_model(path, *kinds)
+    try:
+        if settings["learned_on"] != _stamp(kind):
+            raise ModelError(
+                f"{path} was learned with another release's language models. "
+                "Learn it again from the same examples."
+            )
+        if kind == EVIDENCE:
+            return Evidence.of(settings, arrays)
+        return (EntityModel if kind == "entities" else RelationModel).of(settings, arrays)
+    except (KeyError, TypeError, ValueError, IndexError) as error:
+        raise ModelError(f"{path} is damaged. Learn it again.") from error
+
+
+def _stamp(kind: str) -> dict[str, object]:
+    """Only entities read the sentence model's states. Better trees do the others no harm."""
+    stamp: dict[str, object] = {"features": FEATURES, "lexicon": lexicon.VERSION}
+    return stamp | {"sentence_model": analysis.VERSION} if kind == "entities" else stamp

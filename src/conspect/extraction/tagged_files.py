@@ -1,0 +1,95 @@
+"""The two formats in which annotation tools hand over spans: BIO columns and brat's standoff."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from conspect.errors import InputError
+from conspect.extraction.example_records import relation_label, span_of
+from conspect.extraction.examples import Example, Link, Mark
+from conspect.reading.text import read_text
+from conspect.records import Document
+
+BIO = (".bio", ".iob", ".iob2", ".conll")
+
+_TAG = re.compile(r"O|([BIESLU])[-_](\S+)", re.IGNORECASE)
+_BRAT_SPAN = re.compile(r"(T\d+)\t(\S+) (\d{1,12}) (?:[\d; ]+ )?(\d{1,12})\t(.*)")
+_BRAT_RELATION = re.compile(r"R\d+\t(\S+) \S+:(T\d+) \S+:(T\d+)\s*")
+
+
+def is_bio(path: Path) -> bool:
+    """Whether a file of tab-separated columns opens with a word and its tag, not a header."""
+    cells = read_text(path).strip().partition("\n")[0].split()
+    return len(cells) > 1 and _TAG.fullmatch(cells[-1]) is not None
+
+
+def read_bio(path: Path) -> Iterator[Example]:
+    """An example for each sentence: a word and its tag a line, and a blank line after it.
+
+    Columns between the two are ignored. IOB1, BIOES and BILOU tags are read too.
+    """
+    text, open_label = "", None
+    marks: list[Mark] = []
+    for number, line in enumerate([*read_text(path).split("\n"), ""], 1):
+        cells = line.split()
+        if not cells or cells[0] == "-DOCSTART-":
+            if text:
+                yield Example(Document(f"{path.name}:{number}", text.rstrip()), tuple(marks))
+            text, marks, open_label = "", [], None
+            continue
+        tag = _TAG.fullmatch(cells[-1]) if len(cells) > 1 else None
+        if tag is None:
+            if line.startswith("#") and not text:
+                continue
+            raise InputError(
+                f"{path}, line {number}, is {line[:40]!r}. "
+                "Write a word, a tab, and a tag such as O, B-PER or I-PER."
+            )
+        word = line.split("\t")[0].strip() if "\t" in line.strip() else cells[0]
+        place, label = (tag[1] or "O").upper(), tag[2]
+        if label and label == open_label and place in "IEL":
+            marks[-1] = marks[-1]._replace(end=len(text) + len(word))
+        elif label:
+            marks.append(Mark(label, len(text), len(text) + len(word)))
+        open_label = label if place in "BI" else None
+        text += word + " "
+
+
+def read_brat(path: Path, name: str) -> Example:
+    """The spans and relations of an `.ann` file, in the `.txt` file beside it."""
+    text = read_text(path.with_suffix(".txt"))
+    marks: dict[str, Mark] = {}
+    relations = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if span := _BRAT_SPAN.fullmatch(line):
+            start, end = _brat_place(text, int(span[3]), int(span[4]), span[5])
+            if start < 0:
+                raise InputError(
+                    f"{path}, line {number}, marks words that are not at that place in the text. "
+                    "Restore the text that was annotated."
+                )
+            marks[span[1]] = Mark(span[2], *span_of((start, end), text))
+        elif relation := _BRAT_RELATION.fullmatch(line):
+            relations.append((number, *relation.groups()))
+        elif line.startswith("T"):
+            raise InputError(f"{path}, line {number}, is no brat span. Export the file again.")
+    links = []
+    for number, label, head, tail in relations:
+        if head not in marks or tail not in marks:
+            raise InputError(f"{path}, line {number}, relates an unmarked span. Mark it first.")
+        links.append(Link(relation_label(label), marks[head][1:], marks[tail][1:]))
+    return Example(Document(name, text), tuple(sorted(set(marks.values()))), links=tuple(links))
+
+
+def _brat_place(text: str, start: int, end: int, quoted: str) -> tuple[int, int]:
+    """The span in our text, whose line ends are one character even where the file's were two."""
+    words = quoted.split()
+    as_saved = text.replace("\n", "\r\n")
+    shifted = (start - as_saved.count("\r", 0, start), end - as_saved.count("\r", 0, end))
+    for first, last in ((start, end), shifted):
+        marked = text[first:last].split()
+        if words and last <= len(text) and marked[:1] + marked[-1:] == [words[0], words[-1]]:
+            return first, last
+    return -1, -1
