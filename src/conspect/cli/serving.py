@@ -63,9 +63,7 @@ def serve(
         server = Server(opened, settings)
         note(f"Serving {opened.path} at {server.url}. Ctrl-C stops.")
         if not (settings.on_loopback or certificate):
-            note(
-                "Tokens cross the network unencrypted. Add --certificate, or put a proxy before it."
-            )
+            note("Tokens cross the network unencrypted. Add --certificate, or use a TLS proxy.")
         note("Sign in as its owner with this link, and keep it to yourself:")
         print(server.sign_in_link, flush=True)
         if browser and sys.stdout.isatty():

@@ -37,6 +37,7 @@ _HEADERS = {
     b"cross-origin-resource-policy": b"same-origin",
     b"cache-control": b"no-store",
 }
+_STATIC_HEADERS = _HEADERS | {b"cache-control": b"max-age=86400"}  # pages link them by digest
 
 
 def is_loopback(host: str) -> bool:
@@ -159,11 +160,15 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
+        usual = _STATIC_HEADERS if scope["path"].startswith("/static/") else _HEADERS
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = list((_HEADERS | dict(message["headers"])).items())
+                own = dict(message["headers"])
+                added = (pair for pair in usual.items() if pair[0] not in own)
+                message["headers"] = [*message["headers"], *added]
             await send(message)
 
         request = Request(scope)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
@@ -12,12 +11,26 @@ from fastapi.staticfiles import StaticFiles
 
 from conspect.library import Library
 from conspect.server.access import Doorkeeper, Gate
+from conspect.server.pages import ask, entrance, explore, read, sort, teach
+from conspect.server.pages import library as holdings
 from conspect.server.refusals import REFUSED, Problem, refusal
-from conspect.server.routes import concepts, holding, peers, searching, serving, words
+from conspect.server.rendering import STATIC
+from conspect.server.routes import (
+    concepts,
+    extraction,
+    holding,
+    peers,
+    searching,
+    serving,
+    sorting,
+    teaching,
+    words,
+)
 from conspect.server.routes.shapes import json_response
 from conspect.server.visit import Accepted, Site
 
-_ROUTES = (searching, holding, concepts, words, peers, serving)
+_ROUTES = (searching, teaching, holding, concepts, words, sorting, extraction, peers, serving)
+_PAGES = (ask, read, explore, sort, teach, holdings, entrance)
 _DESCRIPTION = "Search, sort and mine one library. Routes are named after the Python API's verbs."
 
 
@@ -47,8 +60,10 @@ def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
     for module in _ROUTES:
         api.include_router(module.router)
     app.include_router(api)
+    for module in _PAGES:
+        app.include_router(module.router, include_in_schema=False)
     app.get("/api/health", tags=["Server"], openapi_extra={"security": []})(health)
-    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    app.mount("/static", StaticFiles(directory=STATIC))
     for error in REFUSED:
         app.add_exception_handler(error, refusal)
     app.exception_handler(Accepted)(_accepted)

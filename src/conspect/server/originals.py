@@ -37,9 +37,13 @@ def page_picture(path: Path, number: int) -> bytes:
     from conspect.reading.pdf import PDFIUM
 
     try:
-        with PDFIUM, closing(pdfium.PdfDocument(path)) as pdf, closing(pdf[number - 1]) as page:
-            with closing(page.render(scale=PAGE_PIXELS / max(*page.get_size(), 1))) as bitmap:
-                picture = bitmap.to_pil().copy()
+        with (
+            PDFIUM,
+            closing(pdfium.PdfDocument(path)) as pdf,
+            closing(pdf[number - 1]) as page,
+            closing(page.render(scale=PAGE_PIXELS / max(*page.get_size(), 1))) as bitmap,
+        ):
+            picture = bitmap.to_pil().copy()
     except pdfium.PdfiumError as error:
         raise NotFoundError(f"the file has no page {number} now. Index it again.") from error
     out = io.BytesIO()

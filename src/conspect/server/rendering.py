@@ -1,5 +1,111 @@
-from starlette.responses import PlainTextResponse
+"""Templates, and what they may call. Everything that they print is escaped."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from conspect.records import Kind
+from conspect.server import limits
+from conspect.server.prose import plain
+
+Item = TypeVar("Item")
+
+STATIC = Path(__file__).parent / "static"
+KIND_NAMES: dict[Kind, str] = {
+    "factual": "Fact",
+    "procedural": "How-to",
+    "conceptual": "Explanation",
+    "problem_solving": "Problem solving",
+}
+HUES = 10  # the classes hue-0 to hue-9 of the style sheet
+
+_TITLES = {403: "Not allowed", 404: "Not found", 429: "A little too fast", 503: "Not available"}
 
 
-def error_page(request, status, message):
-    return PlainTextResponse(message, status)
+@dataclass(frozen=True, slots=True)
+class Paged(Generic[Item]):
+    """One page of a long list."""
+
+    items: list[Item]
+    page: int
+    pages: int
+    total: int
+
+
+def paged(items: list[Item], page: int, size: int) -> Paged[Item]:
+    """The page with this number, from 1, or the nearest that there is."""
+    pages = max(-(-len(items) // size), 1)
+    page = min(max(page, 1), pages)
+    return Paged(items[(page - 1) * size : page * size], page, pages, len(items))
+
+
+def link(path: str, **parameters: Any) -> str:
+    """An address within the site. Parameters that are None, False or empty are left out."""
+    given = {name: v for name, v in parameters.items() if v is not False and v not in (None, "")}
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
+
+
+def read_link(document: str, start: int | None = None, end: int | None = None) -> str:
+    """The address of a document, with a passage of it in view."""
+    return link("/read", document=document, start=start, end=end) + "#passage" * (end is not None)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 document" or "1,200 documents"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def sentence(message: str) -> str:
+    """An error's message, which is written to follow "error:", as a sentence of its own."""
+    first = message.partition(" ")[0]
+    return message[:1].upper() + message[1:] if first.isalpha() else message
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    """A page."""
+
+    def here(**changes: Any) -> str:
+        return link(request.scope["path"], **dict(request.query_params) | changes)
+
+    shared = {"visitor": request.state.caller, "path": request.scope["path"], "here": here}
+    return HTMLResponse(_templates().get_template(template).render(shared | values), status)
+
+
+def error_page(request: Request, status: int, message: str) -> HTMLResponse:
+    """An error as a page. One who lacks a token is asked for it."""
+    if status == 401:
+        return render(request, "sign-in.html", status, refused=False)
+    title = _TITLES.get(status, "That did not work")
+    return render(request, "error.html", status, title=title, message=message)
+
+
+@cache
+def _templates() -> Environment:
+    made = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    stamp = sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()
+    made.globals.update(
+        link=link,
+        read_link=read_link,
+        counted=counted,
+        static=lambda name: f"/static/{name}?{stamp[:10]}",
+        KIND_NAMES=KIND_NAMES,
+        HUES=HUES,
+        limits=limits,
+    )
+    made.filters.update(plain=plain, sentence=sentence)
+    return made

@@ -124,7 +124,7 @@ class Server:
     def _warm_up(self) -> None:
         """Load the kernels and models before the first question. That reports any error itself."""
         with contextlib.suppress(ConspectError):
-            self.library.search("what is this about")
+            self.library.search("what is this about", record=False)
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,48 +17,27 @@ from conspect.output.files import replacing
 from conspect.reading.folders import LIBRARY_FILE, is_clutter
 
 UPLOADS = "uploads"  # the folder, and so the start of every uploaded file's id
+_UNFIT = re.compile(r"[\x00-\x1f]|^.:")  # a control character, or a drive's letter
 _MOST_DEPTH = 12
 _MOST_NAME_BYTES = 200  # file systems allow 255, and a draft's name is longer than the file's
 
 
-def places(root: Path, files: Sequence[UploadFile], folder: str = "") -> dict[Path, UploadFile]:
-    """Where below `root` each file belongs. Hidden files and by-products are passed over."""
-    found: dict[Path, UploadFile] = {}
-    for file in files:
-        parts = _parts(f"{folder}/{file.filename or ''}" if file.filename else "")
-        if (
-            not any(map(is_clutter, parts))
-            and found.setdefault(root.joinpath(*parts), file) != file
-        ):
-            raise InputError(f"two files are named {file.filename!r}. Rename one.")
-    if not found:
-        raise InputError("every file's name begins with a dot or a tilde. Rename them.")
-    return found
-
-
-def save(placed: dict[Path, UploadFile]) -> None:
-    """Write each file, whole or not at all."""
+def receive(
+    folder: Path, files: Sequence[UploadFile], *, replace: bool, hide_in: Library | None = None
+) -> None:
+    """Keep files in a folder. Those to hide are hidden first, so that no learner ever sees them."""
+    placed = _places(folder, files)
+    if not replace and (taken := [file.filename for path, file in placed.items() if path.exists()]):
+        others = f" and {len(taken) - 1} more are" if len(taken) > 1 else " is"
+        raise HTTPException(409, f"{taken[0]}{others} already here. Replace, or rename yours.")
+    if hide_in:
+        with hide_in.entries.transaction():
+            for path in placed:
+                hide_in.entries.put(HIDDEN, path.relative_to(hide_in.path).as_posix(), True)
     for path, file in placed.items():
-        if path.is_dir() or any(folder.is_file() for folder in path.parents):
-            raise InputError(f"{file.filename!r} would be both a file and a folder. Rename it.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft, draft.open("wb") as out:
             shutil.copyfileobj(file.file, out)
-
-
-def receive(
-    library: Library, files: Sequence[UploadFile], folder: str, *, hidden: bool, replace: bool
-) -> None:
-    """Keep uploads for indexing. Hidden ones are hidden first, so no learner ever sees them."""
-    placed = places(library.path / UPLOADS, files, folder)
-    names = {path: path.relative_to(library.path).as_posix() for path in placed}
-    if not replace and (taken := [name for path, name in names.items() if path.exists()]):
-        others = f" and {len(taken) - 1} more are" if len(taken) > 1 else " is"
-        raise HTTPException(409, f"{taken[0]}{others} already here. Replace, or rename yours.")
-    with library.entries.transaction():
-        for name in names.values() if hidden else ():
-            library.entries.put(HIDDEN, name, True)
-    save(placed)
 
 
 def remove(library: Library, ids: Sequence[str]) -> list[str]:
@@ -89,14 +69,28 @@ def discard(library: Library, name: str) -> None:
         library.index(library.path / UPLOADS)
 
 
+def _places(folder: Path, files: Sequence[UploadFile]) -> dict[Path, UploadFile]:
+    """Where each file belongs. Hidden files and programs' by-products are passed over."""
+    named = [(_parts(file.filename or ""), file) for file in files]
+    kept = [(folder.joinpath(*parts), f) for parts, f in named if not any(map(is_clutter, parts))]
+    found = dict(kept)
+    if not found:
+        raise InputError("every file's name begins with a dot or a tilde. Rename them.")
+    for path, file in kept:
+        in_a_file = any(above in found or above.is_file() for above in path.parents)
+        if found[path] is not file or path.is_dir() or in_a_file:
+            raise InputError(f"another file or folder is named {file.filename!r} too. Rename one.")
+    return found
+
+
 def _parts(name: str) -> list[str]:
     parts = [part.strip() for part in name.replace("\\", "/").split("/") if part.strip()]
     plain = all(
         part not in (".", "..", LIBRARY_FILE)
-        and not any(mark < " " or (mark == ":" and len(part) == 2) for mark in part)
+        and not _UNFIT.search(part)
         and len(part.encode()) <= _MOST_NAME_BYTES
         for part in parts
     )
     if not (plain and 0 < len(parts) <= _MOST_DEPTH):
-        raise InputError(f"{name.strip('/')!r} cannot name a file. Use a short, plain name.")
+        raise InputError(f"{name!r} cannot name a file. Use a short, plain name.")
     return parts

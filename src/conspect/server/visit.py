@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Callable, Hashable, Iterable
+import threading
+from collections.abc import Callable, Hashable
 from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
@@ -12,10 +13,11 @@ from typing import Annotated, Any, TypeVar
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, HTTPException, Request
 
+from conspect.answering.results import SearchResult
 from conspect.api.base import HIDDEN
-from conspect.errors import NotFoundError
 from conspect.library import Library
 from conspect.server.access import Caller, Doorkeeper
+from conspect.server.desks import Desk, Pile, open_desk
 from conspect.server.jobs import Job, Jobs, JobStatus
 
 Result = TypeVar("Result")
@@ -32,6 +34,15 @@ class Site:
         self.jobs = Jobs(library)
         # More threads than this only fight for the interpreter, which makes every search slower.
         self.searchers = CapacityLimiter(min(CORES + 1, 8))
+        self._desks: dict[Pile, Desk] = {}
+        self._opening = threading.Lock()
+
+    def desk(self, pile: Pile) -> Desk:
+        """Where a pile is sorted. Only editors' routes may ask for it."""
+        with self._opening:
+            if pile not in self._desks:
+                self._desks[pile] = open_desk(self.library, pile)
+            return self._desks[pile]
 
 
 class Accepted(Exception):
@@ -50,14 +61,16 @@ class Visit:
     caller: Caller
     library: Library
 
-    @property
-    def busy(self) -> bool:
-        """Whether other searches keep every core occupied."""
-        return self.site.searchers.borrowed_tokens >= CORES
+    async def searching(self, work: Callable[[], Result], *, remote: bool = False) -> Result:
+        """Do a search's work in its turn. One that waits for peers takes no turn from the rest."""
+        return await to_thread.run_sync(work, limiter=None if remote else self.site.searchers)
 
-    async def searching(self, work: Callable[[], Result]) -> Result:
-        """Do a search's work in its turn."""
-        return await to_thread.run_sync(work, limiter=self.site.searchers)
+    def search(self, query: str, *, rerank: bool = True, **options: Any) -> SearchResult:
+        """Search as the caller. While others wait for their turn, the slowest stage is skipped."""
+        calm = not self.site.searchers.statistics().tasks_waiting
+        return self.library.search(
+            query, author=self.caller.author, rerank=rerank and calm, **options
+        )
 
     async def job(
         self,
@@ -98,21 +111,6 @@ class Visit:
         return status, job.future.result() if status.state == "done" else None
 
 
-def known_id(library: Library, id: str) -> str:
-    """An exact id. The library's verbs also take paths on disk, which a client may never name."""
-    if id not in library.snapshot():
-        raise NotFoundError(f"the library has no document {id!r}. Check its id.")
-    return id
-
-
-def known_ids(library: Library, names: Iterable[str]) -> list[str]:
-    """The documents that have these ids, or lie in these folders of the library."""
-    snapshot, ids = library.snapshot(), set[str]()
-    for name in names:
-        ids |= snapshot.catalogue.ids_under([name]) - snapshot.hidden or {known_id(library, name)}
-    return sorted(ids)
-
-
 async def _visit(request: Request) -> Visit:
     site: Site = request.app.state.site
     caller: Caller = request.state.caller
@@ -125,7 +123,7 @@ async def editor_visit(request: Request) -> Visit:
     if not visit.caller.edits:
         raise HTTPException(
             403,
-            "only an editor may do this. Use an editor's token, or the link that serve printed.",
+            "only an editor may do this. Sign in with an editor's token or the owner's link.",
         )
     return visit
 

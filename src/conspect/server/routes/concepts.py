@@ -6,14 +6,30 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from conspect.api import analysis
 from conspect.api.concepts import sentence_graph as graph_of_sentence
 from conspect.concepts.results import Concept, Fact, Graph, Scheme, Summary
-from conspect.server.routes.shapes import AS_JOB, Count, Scope, Text, download
-from conspect.server.visit import Reader, known_ids
+from conspect.language.results import Analyzed
+from conspect.library import Library
+from conspect.server.names import known_id, known_ids
+from conspect.server.routes.shapes import AS_JOB, Count, Id, Scope, Text, as_file, written
+from conspect.server.visit import Reader
 
 router = APIRouter(tags=["Concepts"], responses=AS_JOB)
 
-_DRAWINGS = {"svg": "image/svg+xml", "graphml": "application/graphml+xml"}
+
+@router.get("/analyze")
+async def analyze(visit: Reader, document: Id) -> Analyzed:
+    """A document's sentences, with their tags, dependency trees and semantic roles."""
+    return await visit.job(
+        "Analysing", lambda it: next(it.analyze(documents=known_id(it, document)))
+    )
+
+
+@router.get("/analyze/text")
+async def analyze_text(visit: Reader, text: Text) -> Analyzed:
+    """The same for a few sentences of your own."""
+    return await visit.job("Analysing", lambda _: analysis.analyze_text(text))
 
 
 @router.get("/concepts")
@@ -54,11 +70,7 @@ async def graph(
     return await visit.job("Drawing", lambda it: it.graph(concept, known_ids(it, documents), n=n))
 
 
-@router.get(
-    "/graph/file",
-    response_class=Response,
-    responses={200: {"content": {kind: {} for kind in _DRAWINGS.values()}}},
-)
+@router.get("/graph/file", **as_file("svg", "graphml"))
 async def graph_file(
     visit: Reader,
     documents: Scope,
@@ -67,13 +79,12 @@ async def graph_file(
     format: Literal["svg", "graphml"] = "svg",
 ) -> Response:
     """The same graph, as a file."""
-    from conspect.concepts.exports import to_graphml
 
-    found = await visit.job(
-        "Drawing", lambda it: it.graph(concept, known_ids(it, documents), n=n), patient=True
-    )
-    content = found.svg() if format == "svg" else to_graphml(found)
-    return download(content, f"graph.{format}", _DRAWINGS[format])
+    def write(library: Library) -> Response:
+        found = library.graph(concept, known_ids(library, documents), n=n)
+        return written(f"graph.{format}", found.save)
+
+    return await visit.job("Drawing", write, patient=True)
 
 
 @router.get("/graph/sentence")

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field
 
@@ -16,9 +16,10 @@ from conspect.library import Library
 from conspect.reading.limits import MAX_PAGES
 from conspect.records import Document, Passage
 from conspect.server import uploads
+from conspect.server.names import known_id, known_ids
 from conspect.server.originals import is_pdf, original_of, page_picture
-from conspect.server.routes.shapes import AS_JOB, Body, Count, Id, Offset, to_json
-from conspect.server.visit import Editor, Reader, known_id, known_ids
+from conspect.server.routes.shapes import AS_JOB, Body, Count, Files, Id, Offset, to_json
+from conspect.server.visit import Editor, Reader
 
 router = APIRouter(tags=["Library"])
 
@@ -29,13 +30,10 @@ class Chosen(Body):
     documents: list[str] = Field(min_length=1)
 
 
-class Upload(Body):
-    """Files to add. A file's name may hold folders, and `folder` goes before it."""
+class Upload(Files):
+    """Files to add to the library."""
 
-    files: list[UploadFile]
-    folder: str = ""
     hidden: bool = Field(False, description="Keep these files from learners.")
-    replace: bool = Field(False, description="Overwrite earlier uploads of the same names.")
 
 
 @router.get("/status")
@@ -106,9 +104,10 @@ async def index(
     visit: Editor, upload: Annotated[Upload, Form(media_type="multipart/form-data")]
 ) -> IndexReport:
     """Upload files and read them. The report covers all uploads, earlier ones too."""
-    receive = partial(uploads.receive, hidden=upload.hidden, replace=upload.replace)
-    await to_thread.run_sync(receive, visit.library, upload.files, upload.folder)
-    folder = visit.library.path / uploads.UPLOADS
+    folder, hide_in = visit.library.path / uploads.UPLOADS, visit.library if upload.hidden else None
+    await to_thread.run_sync(
+        partial(uploads.receive, folder, upload.files, replace=upload.replace, hide_in=hide_in)
+    )
     return await visit.job("Adding files", lambda it: it.index(folder), writes=True)
 
 

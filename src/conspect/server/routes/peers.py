@@ -13,7 +13,7 @@ from conspect.peers.protocol import (
     PeerStatistics,
     StatisticsQuery,
 )
-from conspect.server.routes.shapes import json_response
+from conspect.server.routes.shapes import Body, json_response
 from conspect.server.visit import Editor, Reader
 
 router = APIRouter(tags=["Peers"])
@@ -23,6 +23,19 @@ router = APIRouter(tags=["Peers"])
 def peers(visit: Editor) -> list[Peer]:
     """The registered peers. Only the command line adds one, since the server will call it."""
     return visit.library.peers()
+
+
+class Rating(Body):
+    """Whether a hit from the peer named `library` helped."""
+
+    library: str
+    helpful: bool = True
+
+
+@router.post("/peers/feedback")
+def rate_peer(visit: Editor, rating: Rating) -> None:
+    """Rate a peer's hit. It decides which peers everyone asks, so a learner may not."""
+    visit.library.rate_peer(rating.library, helpful=rating.helpful)
 
 
 @router.post("/peer/statistics", response_model=PeerStatistics)

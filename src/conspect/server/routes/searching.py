@@ -11,11 +11,13 @@ from pydantic import Field
 from conspect.answering.results import SearchResult
 from conspect.errors import InputError
 from conspect.evaluation.retrieval_results import Comparison
+from conspect.records import Kind
 from conspect.search.options import RANKERS, Expansion, Smoothing
 from conspect.search.results import Similar
 from conspect.server.limits import MOST_BATCH
+from conspect.server.names import known_id
 from conspect.server.routes.shapes import AS_JOB, Body, Count, Id, Text, json_response
-from conspect.server.visit import Editor, Reader, known_id
+from conspect.server.visit import Editor, Reader
 
 router = APIRouter(tags=["Search"])
 
@@ -52,6 +54,9 @@ class Search(Ranking):
 
     q: Text = Field(description="A question, or some words.")
     id: Text | None = Field(None, description="Handed back in the result.")
+    kind: Kind | None = Field(None, description="Only passages of this kind.")
+    rerank: bool = Field(True, description="Let the cross-encoder read the best, unless busy.")
+    peers: bool = Field(False, description="Ask the registered libraries too.")
     explain: bool = False
 
 
@@ -61,11 +66,16 @@ class Batch(Ranking):
     queries: list[Text] = Field(min_length=1, max_length=MOST_BATCH)
 
 
-class Trial(Body):
+class Judged(Body):
     """Queries by id, and for each query's id, the grades of documents."""
 
     queries: dict[str, Text]
     judgements: dict[str, dict[str, Annotated[int, Field(ge=-100, le=100)]]]
+
+
+class Trial(Judged):
+    """The rankers to compare on some judged queries."""
+
     rankers: list[Ranker] | None = Field(None, min_length=1, max_length=len(RANKERS))
     expand: Expansion | None = None
 
@@ -73,10 +83,9 @@ class Trial(Body):
 @router.get("/search", response_model=SearchResult)
 async def search(visit: Reader, asked: Annotated[Search, Query()]) -> Response:
     """The passages that best answer a query: the object that `search --json` prints."""
-    work = partial(
-        visit.library.search, asked.q, id=asked.id, explain=asked.explain, **asked.choices()
-    )
-    return json_response(await visit.searching(work))
+    options = asked.model_dump(include={"id", "kind", "rerank", "peers", "explain"})
+    work = partial(visit.search, asked.q, **options, **asked.choices())
+    return json_response(await visit.searching(work, remote=asked.peers))
 
 
 @router.post("/rank", responses=AS_JOB)

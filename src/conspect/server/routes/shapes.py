@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 import orjson
-from fastapi import Query, Response
+from fastapi import Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from conspect.output.tables import write_table
 from conspect.server.jobs import JobStatus
 from conspect.server.limits import MOST_ITEMS, MOST_QUERY_CHARACTERS
 
@@ -26,16 +25,16 @@ Scope = Annotated[
 ]
 TableFormat = Literal["csv", "xlsx"]
 
-_TABLE_TYPES = {
+MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "ttl": "text/turtle",
+    "svg": "image/svg+xml",
+    "graphml": "application/graphml+xml",
 }
 
 AS_JOB: dict[int | str, dict[str, Any]] = {
     202: {"model": JobStatus, "description": "The job, if `Prefer: respond-async` was sent."}
-}
-AS_TABLE: dict[int | str, dict[str, Any]] = {
-    200: {"content": {kind: {} for kind in _TABLE_TYPES.values()}}
 }
 
 
@@ -43,6 +42,13 @@ class Body(BaseModel):
     """A request's JSON. A misspelt field is refused rather than ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Files(Body):
+    """Uploaded files, whose names may hold folders."""
+
+    files: list[UploadFile]
+    replace: bool = Field(False, description="Overwrite earlier uploads of the same names.")
 
 
 def to_json(value: Any) -> bytes:
@@ -57,14 +63,15 @@ def json_response(
     return Response(to_json(value), status, headers, "application/json")
 
 
-def download(content: bytes | str, name: str, media_type: str) -> Response:
-    """A file to be saved. `name` is never a user's text."""
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, headers=headers, media_type=media_type)
+def as_file(*formats: str) -> dict[str, Any]:
+    """The options of a route whose reply is a file in one of these formats."""
+    content: dict[str, Any] = {MEDIA_TYPES[format]: {} for format in formats}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
-def table_download(rows: Iterable[Any], name: str, format: TableFormat) -> Response:
-    """Results as a table to be saved, in which no text becomes a formula."""
+def written(name: str, write: Callable[[Path], object]) -> Response:
+    """The file that `write` makes, to be saved under a name that is never a user's text."""
     with TemporaryDirectory() as scratch:
-        write_table(path := Path(scratch, f"{name}.{format}"), rows)
-        return download(path.read_bytes(), path.name, _TABLE_TYPES[format])
+        write(path := Path(scratch, name))
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(path.read_bytes(), headers=headers, media_type=MEDIA_TYPES[path.suffix[1:]])

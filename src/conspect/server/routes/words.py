@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from conspect.library import Library
-from conspect.server.routes.shapes import AS_JOB, Count, Label, download
+from conspect.server.routes.shapes import AS_JOB, Count, Label, as_file, written
 from conspect.server.visit import Reader
 from conspect.words.results import (
     Context,
@@ -26,7 +24,6 @@ router = APIRouter(prefix="/words", tags=["Words"], responses=AS_JOB)
 
 Few = Annotated[int, Query(ge=1, le=100)]
 _NAME = "Studying the words"
-_BYTES = "application/octet-stream"
 
 
 @router.get("/similar")
@@ -85,15 +82,13 @@ async def words_thesaurus(visit: Reader, n: Count = 500) -> Listing[Headword]:
     return await visit.job(_NAME, lambda it: it.words_thesaurus(n=n))
 
 
-@router.get("/thesaurus/file", response_class=Response, responses={200: {"content": {_BYTES: {}}}})
+@router.get("/thesaurus/file", **as_file("csv", "xlsx", "ttl"))
 async def words_thesaurus_file(
     visit: Reader, n: Count = 500, format: Literal["csv", "xlsx", "ttl"] = "csv"
 ) -> Response:
     """The thesaurus as a table, or as SKOS in Turtle."""
 
-    def write(library: Library) -> bytes:
-        with TemporaryDirectory() as scratch:
-            library.words_thesaurus(n=n, output=(path := Path(scratch, f"thesaurus.{format}")))
-            return path.read_bytes()
+    def write(library: Library) -> Response:
+        return written(f"thesaurus.{format}", lambda to: library.words_thesaurus(n=n, output=to))
 
-    return download(await visit.job(_NAME, write, patient=True), f"thesaurus.{format}", _BYTES)
+    return await visit.job(_NAME, write, patient=True)

@@ -1,0 +1,71 @@
+"""Signing in and out, and the API's reference."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from conspect.server.access import Doorkeeper
+from conspect.server.rendering import render
+from conspect.server.visit import Reader
+
+router = APIRouter()
+
+
+@router.get("/sign-in")
+def follow_link(request: Request, token: str = "") -> Response:
+    """Sign in with the token of a link, and drop it from the address bar."""
+    return _sign_in(request, token) if token else render(request, "sign-in.html", refused=False)
+
+
+@router.post("/sign-in")
+def submit_token(request: Request, token: Annotated[str, Form()] = "") -> Response:
+    """Sign in with a token, or a whole link, that was pasted."""
+    return _sign_in(request, token.strip().rpartition("token=")[2])
+
+
+@router.post("/sign-out")
+def sign_out(visit: Reader) -> Response:
+    """Forget the browser's token."""
+    response = Response(status_code=204)
+    response.delete_cookie(visit.site.doorkeeper.cookie)
+    return response
+
+
+@router.get("/docs")
+def reference(visit: Reader) -> Response:
+    """The OpenAPI description, for people."""
+    schema = visit.request.app.openapi()
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for path, methods in schema["paths"].items():
+        for method, operation in methods.items():
+            fields = _fields(operation, schema["components"]["schemas"])
+            route = {"method": method.upper(), "path": path, "fields": fields}
+            groups.setdefault(operation["tags"][0], []).append(operation | route)
+    return render(visit.request, "reference.html", groups=groups)
+
+
+def _sign_in(request: Request, token: str) -> Response:
+    doorkeeper: Doorkeeper = request.app.state.site.doorkeeper
+    if doorkeeper.holder(token) is None:
+        return render(request, "sign-in.html", 401, refused=True)
+    response = RedirectResponse("/", 303)
+    doorkeeper.sign_in(request, response, token)
+    return response
+
+
+def _fields(operation: dict[str, Any], shapes: dict[str, Any]) -> list[tuple[str, bool, str]]:
+    """The name of each parameter or field of the body, whether it is required, and its note."""
+    fields = [
+        (each["name"], each["required"], each.get("description", ""))
+        for each in operation.get("parameters", ())
+    ]
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        shape = shapes.get(content["schema"].get("$ref", "").rpartition("/")[2], {})
+        fields += [
+            (name, name in shape.get("required", ()), each.get("description", ""))
+            for name, each in shape.get("properties", {}).items()
+        ]
+    return fields

@@ -1,0 +1,78 @@
+"""Sort: upload submissions, say what the categories are, and settle the unsure ones."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+
+from conspect.server.desks import Desk, Pile
+from conspect.server.pages.library import unread
+from conspect.server.prose import Prose
+from conspect.server.rendering import paged, render
+from conspect.server.visit import Editor
+from conspect.sorting.results import Categorized
+
+router = APIRouter(prefix="/sort")
+
+_ROWS = 30
+_OPENING = 3_000  # characters of a document that are shown to judge it by
+
+
+@router.get("")
+def set_up(visit: Editor, of: Pile = "submissions") -> Response:
+    """The documents, and the categories' names or examples."""
+    desk = visit.site.desk(of)
+    status = desk.library.status()
+    return render(
+        visit.request,
+        "sort/set-up.html",
+        of=of,
+        documents=status.documents,
+        skipped=unread(desk.library, status.skipped) if of == "submissions" else [],
+        names="\n".join(": ".join(filter(None, pair)) for pair in desk.names.items()),
+        examples=sum(path.is_file() for path in desk.examples.rglob("*")),
+    )
+
+
+@router.get("/{view}")
+def results(
+    visit: Editor,
+    view: Literal["unsure", "table"],
+    of: Pile = "submissions",
+    category: str = "",
+    document: str = "",
+    page: int = 1,
+) -> Response:
+    """The unsure pile, one document at a time, or the table of all answers."""
+    desk, job = visit.site.desk(of), None
+    categories = desk.library.categories() if desk.library.snapshot().size else []
+    learned = desk.current() if categories else None
+    if categories and learned is None:
+        job, learned = visit.page_job("Sorting", of, desk.sort_again, lasting=False)
+    answers = desk.corrected(learned or [])
+    return render(
+        visit.request,
+        f"sort/{view}.html" if answers else "sort/waiting.html",
+        of=of,
+        job=job,
+        categories=categories,
+        counts=Counter(answer.category for answer in answers),
+        unlearned=sum(old != new for old, new in zip(learned or [], answers, strict=True)),
+        category=category,
+        rows=paged([each for each in answers if category in ("", each.category)], page, _ROWS),
+        **_pile(desk, answers, document),
+    )
+
+
+def _pile(desk: Desk, answers: list[Categorized], wanted: str) -> dict[str, Any]:
+    """The unsure answers, least sure first, and the document to judge now."""
+    unsure = sorted((each for each in answers if each.unsure), key=lambda each: each.confidence)
+    top = next((each for each in answers if each.document == wanted), unsure[0] if unsure else None)
+    if top is None:
+        return {"unsure": unsure, "top": None}
+    shown = desk.library.show(top.document)
+    prose = Prose(shown.id, shown.text[:_OPENING], headings=shown.headings)
+    later = unsure[unsure.index(top) + 1 :] if top in unsure else []
+    return {"unsure": unsure, "top": top, "prose": prose, "following": later[0] if later else None}

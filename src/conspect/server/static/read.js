@@ -1,0 +1,35 @@
+// The picture of a PDF's page follows the text that is being read.
+"use strict";
+
+const picture = document.getElementById("picture");
+
+function turnTo(page) {
+  if (page < 1 || page > picture.dataset.pages || page === Number(picture.dataset.page)) return;
+  const image = picture.querySelector("img");
+  const address = new URL(image.src);
+  address.searchParams.set("page", page);
+  Object.assign(image, { src: address, alt: `Page ${page} of the original` });
+  picture.querySelector("output").value = picture.dataset.page = page;
+}
+
+function followText() {
+  if (picture.getBoundingClientRect().left < innerWidth / 3) return; // it is below the text
+  const line = innerHeight / 4;
+  const passage = document.getElementById("passage")?.getBoundingClientRect();
+  const inView = passage && passage.top >= 0 && passage.top < innerHeight / 2;
+  const blocks = document.querySelectorAll(`${inView ? "#passage" : ".prose"} [data-page]`);
+  const read = [...blocks].find((block) => inView || block.getBoundingClientRect().bottom > line);
+  if (read) turnTo(Number(read.dataset.page));
+}
+
+if (picture) {
+  let settling;
+  addEventListener("scroll", () => {
+    clearTimeout(settling);
+    settling = setTimeout(followText, 150);
+  });
+  picture.addEventListener("click", ({ target }) => {
+    const step = target.closest("[data-turn]")?.dataset.turn;
+    if (step) turnTo(Number(picture.dataset.page) + Number(step));
+  });
+}

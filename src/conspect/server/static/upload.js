@@ -1,0 +1,134 @@
+// Drag and drop: files and whole folders go up in batches, with progress, and are then read.
+"use strict";
+
+const FILES_PER_BATCH = 400; // the server takes 1,000 parts in a request
+const PART_BYTES = 1024; // what each file's headers add, generously
+
+async function filesBelow(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [{ file, name: entry.fullPath.slice(1) }];
+  }
+  const reader = entry.createReader();
+  const found = [];
+  for (;;) {
+    const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!entries.length) return found;
+    for (const inner of entries) found.push(...(await filesBelow(inner)));
+  }
+}
+
+async function droppedFiles(transfer) {
+  // The items are readable only until the event's handler first waits.
+  const items = [...transfer.items].filter((item) => item.kind === "file");
+  const pairs = items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+  const lists = pairs.map(([entry, file]) => (entry ? filesBelow(entry) : { file, name: file.name }));
+  return (await Promise.all(lists)).flat();
+}
+
+function batchesOf(files, most) {
+  const batches = [];
+  let room = 0;
+  for (const each of files) {
+    const size = each.file.size + PART_BYTES;
+    if (size > most) throw new Error(`${each.name} is over ${most >> 20} MB. Split it into parts.`);
+    if (size > room || batches.at(-1).length === FILES_PER_BATCH) {
+      batches.push([]);
+      room = most;
+    }
+    batches.at(-1).push(each);
+    room -= size;
+  }
+  return batches;
+}
+
+// fetch() cannot report an upload's progress.
+function post(address, data, onProgress) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", address);
+    call.responseType = "json";
+    call.setRequestHeader("X-CSRF-Token", csrfToken());
+    call.setRequestHeader("Prefer", "respond-async");
+    call.upload.onprogress = onProgress;
+    call.onload = () => resolve(call);
+    call.onerror = () => reject(new Error("The upload was cut off. Try again."));
+    call.send(data);
+  });
+}
+
+async function send(zone, batch, box) {
+  const data = new FormData(zone);
+  for (const { file, name } of batch) data.append("files", file, name);
+  const onProgress = ({ loaded, total }) => showProgress(box, "uploading", loaded, total);
+  let call = await post(zone.dataset.upload, data, onProgress);
+  if (call.status === 409 && confirm(`${call.response.error}\n\nReplace?`)) {
+    data.set("replace", "true");
+    call = await post(zone.dataset.upload, data, onProgress);
+  }
+  if (call.status >= 400) throw new Error(call.response?.error ?? "The upload was refused.");
+  if (call.status !== 202) return call.response;
+  const onJob = (job) => showProgress(box, stageOf(job), job.done, job.total);
+  return resultOf(await follow(call.response.id, onJob));
+}
+
+function progressBox(zone) {
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const box = make("div", { className: "progress", role: "status" });
+  const line = make("p");
+  line.append(make("strong", { textContent: "Adding files " }), make("span", { className: "muted" }));
+  box.append(line, make("progress", { ariaLabel: "Adding files" }));
+  zone.after(box);
+  return box;
+}
+
+function upload(zone, pending) {
+  guarded(zone, async () => {
+    const box = progressBox(zone);
+    const reports = [];
+    try {
+      for (const batch of batchesOf(await pending, Number(zone.dataset.most))) {
+        reports.push(await send(zone, batch, box));
+      }
+    } finally {
+      box.remove();
+      await redraw();
+    }
+    if (reports.at(-1)?.skipped) {
+      const sum = (field) => reports.reduce((total, report) => total + report[field], 0);
+      const unread = reports.at(-1).skipped.length;
+      toast(`${sum("added")} added, ${sum("updated")} updated, ${unread} could not be read.`);
+    }
+  });
+}
+
+// A drop anywhere goes to the nearest zone, so that a near miss does not open the file instead.
+const zoneFor = (target) => target.closest?.("[data-upload]") ?? document.querySelector("[data-upload]");
+
+function highlight(zone) {
+  for (const each of document.querySelectorAll("[data-upload]")) {
+    each.classList.toggle("over", each === zone);
+  }
+}
+
+document.addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  highlight(zoneFor(event.target));
+});
+
+document.addEventListener("dragleave", () => highlight(null));
+
+document.addEventListener("drop", (event) => {
+  const zone = zoneFor(event.target);
+  if (!zone || !event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  highlight(null);
+  upload(zone, droppedFiles(event.dataTransfer));
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-upload] [type=file]")) return;
+  upload(target.form, [...target.files].map((file) => ({ file, name: file.name })));
+});
