@@ -183,3 +183,9 @@ def test_a_folder_of_good_and_bad_files(run, tmp_path):
     }
     texts = [document["text"] for document in run("export", *library).lines]
     assert texts == ["A readable page.", "Café costs 5 €."]
+
+
+def test_a_typed_cover_does_not_hide_pages_without_text(read):
+    document, skipped = read("a.pdf", pdf(column(["The cover."]), [], [], []))
+    assert (document.text, skipped.cause) == ("The cover.", "no_text_layer")
+    assert "3 of its 4 pages" in skipped.message

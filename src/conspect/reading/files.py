@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
 from conspect.reading.archives import Allowance, list_members, member_stream, open_archive
@@ -115,7 +116,8 @@ def _read(name: str, stream: BinaryIO, reading: _Reading) -> _Items:
         records = smart_records(decode(_whole(stream, MAX_TEXT_BYTES, head)))
         return record_documents(name, records, columns)
     form = _FORMATS.get(suffix) or _format_by_content(suffix, head)
-    return iter([_document(name, _whole(stream, form.limit, head), form)])
+    document = _document(name, _whole(stream, form.limit, head), form)
+    return iter([document, *_unread_pages(document)])
 
 
 def _read_archive(name: str, stream: BinaryIO, reading: _Reading) -> _Items:
@@ -146,6 +148,15 @@ def _document(name: str, data: bytes, form: _Format) -> Document:
     check_length(len(content.text))
     metadata = {"abstract": content.abstract} if content.abstract else {}
     return Document(name, content.text, content.title, metadata, content.headings, content.pages)
+
+
+def _unread_pages(document: Document) -> Iterator[Skipped]:
+    """A report on a file whose pages are mostly pictures, such as a scan behind a typed cover."""
+    name, pages = document.id, document.pages
+    blank = sum(start == end for start, end in pairwise((*pages, len(document.text))))
+    if blank > max(len(pages) / 2, 2):
+        message = f"{name} has no text on {blank} of its {len(pages)} pages. If scanned, run OCR."
+        yield Skipped(f"{name}:pages", "no_text_layer", message)
 
 
 def _format_by_content(suffix: str, head: bytes) -> _Format:

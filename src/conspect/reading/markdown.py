@@ -125,7 +125,7 @@ def _preformatted(html: str) -> str:
 
 def _clean(prose: str) -> str:
     for sign, pattern, kept in _RULES:
-        if sign in prose:
+        if sign[0] in prose and sign in prose:  # one character is found many times faster
             prose = pattern.sub(kept, prose)
     if "&" not in prose or ";" not in prose:
         return prose
