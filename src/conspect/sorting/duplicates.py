@@ -34,7 +34,7 @@ def find_duplicates(documents: Iterable[Document], threshold: float) -> list[Dup
     copies: dict[bytes, list[str]] = {}
     texts = []
     for id, words in _word_hashes(documents):
-        same = copies.setdefault(hashlib.blake2b(words).digest(), [])
+        same = copies.setdefault(hashlib.blake2b(words.tobytes()).digest(), [])
         if not same:
             texts.append(_shingles(words))
         same.append(id)
@@ -69,7 +69,7 @@ def _shingles(words: Hashes) -> Hashes:
     for offset in range(min(RUN, len(words))):
         runs = (runs ^ (runs >> np.uint64(29)) ^ words[offset : offset + count]) * _MIX
     runs.sort()
-    return runs[np.append(True, runs[1:] != runs[:-1])]
+    return np.asarray(runs[np.append(True, runs[1:] != runs[:-1])])
 
 
 def _without_template(texts: list[Hashes]) -> list[Hashes]:

@@ -16,6 +16,7 @@ from conspect.sorting.lexicon import Tokens
 PHRASES = 4
 CONSIDERED = 10  # of a document's strongest terms and pairs
 LONGEST = 3  # words
+MOST_PLACES = 6  # of a term at which a phrase is looked for
 
 
 def evidence(
@@ -39,23 +40,29 @@ def contributions(named: csr_array, weights: Dense, chosen: Indices) -> csr_arra
 
 
 def _phrases(strong: list[str], numbers: list[int], tokens: Tokens, text: str) -> list[str]:
+    """For each strong term in turn, the longest run of unused strong terms around it."""
     wanted = set(strong)
-    runs: list[list[int]] = []
-    last = -2
-    for place in (at for at, number in enumerate(numbers) if tokens.stems[number] in wanted):
-        if place > last + 1 or len(runs[-1]) == LONGEST:
-            runs.append([])
-        runs[-1].append(numbers[place])
-        last = place
-    runs.sort(key=len, reverse=True)
+    stems = {
+        at: term for at, number in enumerate(numbers) if (term := tokens.stems[number]) in wanted
+    }
     phrases: list[str] = []
     for term in strong:
-        run = next((run for run in runs if any(tokens.stems[each] == term for each in run)), None)
-        if run is None or term not in wanted:
-            continue
-        words = [tokens.words[number] for number in run]
-        written = (phrase for phrase in (" ".join(words), "-".join(words)) if phrase in text)
-        alone = next(tokens.words[number] for number in run if tokens.stems[number] == term)
-        phrases.append(phrase := next(written, alone))
-        wanted -= {term} if phrase == alone else {tokens.stems[number] for number in run}
-    return phrases[:PHRASES]
+        places = [at for at, own in stems.items() if own == term][:MOST_PLACES]
+        runs = (
+            range(start, start + size)
+            for size in range(LONGEST, 0, -1)
+            for at in places
+            for start in range(at - size + 1, at + 1)
+        )
+        for run in runs:
+            held = {stems.get(at, "") for at in run}
+            if len(held) == len(run) and held <= wanted:
+                words = [tokens.words[numbers[at]] for at in run]
+                written = [each for joint in " -" if (each := joint.join(words)) in text]
+                if written or len(run) == 1:
+                    phrases.append((written or words)[0])
+                    wanted -= held
+                    break
+        if len(phrases) == PHRASES:
+            break
+    return phrases

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import count, islice, pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ PARSED = 10  # of those offer their sentences to the parser
 PARSED_CHARACTERS = 1500  # for each cluster: parsing is most of a label's cost
 LONGEST_SENTENCE = 300
 EVERYWHERE = 0.9  # a term in this share of the documents is a signature or a template's
+FEW = 5
 WEAKEST = 0.2  # of a cluster's best score, below which a word or phrase is not worth showing
 
 
@@ -44,12 +46,13 @@ class _Profile(NamedTuple):
 
 def name_clusters(collection: Collection, found: Survey, members: Sequence[Indices]) -> list[Name]:
     """A distinct label and the key terms of each cluster. Members are the most typical first."""
+    boilerplate = _boilerplate(collection, found, len(members))
     profiles = [
         _Profile(
             weights,
             [opening(each)[:READ_CHARACTERS] for each in collection.part(rows[:READ]).documents()],
         )
-        for rows, weights in zip(members, _contrasts(found, members), strict=True)
+        for rows, weights in zip(members, _contrasts(found, members, boilerplate), strict=True)
     ]
     excerpts = [Document("", _excerpt(profile)) for profile in profiles]
     names, taken = [], set[str]()
@@ -68,11 +71,26 @@ def name_clusters(collection: Collection, found: Survey, members: Sequence[Indic
     return names
 
 
-def _contrasts(found: Survey, members: Sequence[Indices]) -> Iterator[dict[str, float]]:
+def _boilerplate(collection: Collection, found: Survey, clusters: int) -> Indices:
+    """The columns of the terms that nearly all texts have.
+
+    A few texts in one cluster may simply share a subject, so there only a shared ending counts.
+    """
+    size = len(collection)
+    if size > FEW or clusters > 1:
+        return np.flatnonzero(np.bincount(found.terms.indices) >= EVERYWHERE * size)
+    backwards = [opening(document)[::-1] for document in collection.documents()]
+    ending = commonprefix(backwards)[::-1] if size > 1 else ""  # noqa: RUF071 - no paths
+    return np.asarray(found.lexicon.counts(tokenize([ending])).indices, np.int64)
+
+
+def _contrasts(
+    found: Survey, members: Sequence[Indices], boilerplate: Indices
+) -> Iterator[dict[str, float]]:
     """For each cluster, the terms whose mean weight in it most exceeds their mean outside."""
     size, totals = found.terms.shape[0], found.terms.sum(axis=0)
-    holders = np.bincount(found.terms.indices, minlength=len(totals))
-    damping = np.where((holders >= EVERYWHERE * size) & (size > 1), 0.001, 1)
+    damping = np.ones(len(totals))
+    damping[boilerplate] = 0.001  # a last resort, for texts that have nothing else
     for rows in members:
         cells = found.terms[rows]
         columns, inverse, inside = np.unique(cells.indices, return_inverse=True, return_counts=True)

@@ -174,7 +174,7 @@ def train(material: Material, name: CategoryMethod) -> Judge:
         parameters = method.fit(features, without(targets, fold), graph)
         held_out[fold] = method.score(features.take(fold), parameters)
     parameters = method.fit(features, targets, graph)
-    unlabelled = method.score(features.take(~targets.any(axis=1)), parameters)
+    unlabelled = method.score(features.take(targets.sum(axis=1) == 0), parameters)
     usual = float(parameters.pop("sharpness"))
     calibration = Calibration.fit(held_out[tested], targets[tested], unlabelled, usual)
     return Judge(name, parameters, calibration, Centres.fit(features, targets, tested))

@@ -125,9 +125,10 @@ def read_names(names: Names) -> dict[str, str]:
     elif suffix_of(names) in JSON_LINES:
         pairs = [_name_in_record(names, line, record) for line, record in read_objects(names)]
     elif suffix_of(names) in ("", ".txt", ".md", ".text"):
-        lines = (_LIST_MARK.sub("", line.strip()) for line in read_text(names).splitlines())
+        text = read_text(names).replace("**", "")
+        lines = (_LIST_MARK.sub("", line.strip()) for line in text.splitlines())
         parts = ([*_DESCRIBED.split(line, 1), ""] for line in lines if not line.startswith("#"))
-        pairs = [(name.strip("*"), description.lstrip("* ")) for name, description, *_ in parts]
+        pairs = [(name, description) for name, description, *_ in parts]
     else:
         raise InputError(f"cannot read names from {names}. Save it as .txt, .csv, .xlsx or .jsonl.")
     described: dict[str, tuple[str, str]] = {}

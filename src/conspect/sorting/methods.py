@@ -85,7 +85,7 @@ def _score_bayes(features: Features, parameters: Parameters) -> Dense:
 
 
 def _fit_neighbours(features: Features, targets: Dense, _: object) -> Parameters:
-    labelled = targets.any(axis=1)
+    labelled = targets.sum(axis=1) > 0
     examples = features.take(labelled)
     return {
         "named": unit((unit(examples.named).T @ targets[labelled]).T).T,

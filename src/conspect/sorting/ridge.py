@@ -44,7 +44,7 @@ NAME_SHARPNESS, DIRECT_SHARPNESS, GRAPH_SHARPNESS = 36.0, 22.0, 6.3
 
 def fit(features: Features, targets: Dense, graph: Neighbourhood | None = None) -> Parameters:
     """Weights from the rows that have a target, and through the graph from the others too."""
-    labelled = targets.any(axis=1)
+    labelled = targets.sum(axis=1) > 0
     direct = _regress(features.take(labelled), targets[labelled], np.ones(labelled.sum()))
     if graph is None:
         alone = _too_few(int(labelled.sum()), targets)

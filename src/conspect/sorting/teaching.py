@@ -47,7 +47,12 @@ class Teaching:
             raise InputError("the list of names is empty. Write one category on each line.")
         model = None if using is None else os.fspath(using)
         return cls(
-            list(map(os.fspath, examples)), described, model, label_column, columns.text, columns.id
+            [os.fspath(name) for name in examples],
+            described,
+            model,
+            label_column,
+            columns.text,
+            columns.id,
         )
 
     def __bool__(self) -> bool:
