@@ -37,7 +37,8 @@ _OBJECTIVES = re.compile(
     r"by the end of this|you (?:will|should) (?:be able to|learn about)|learning objectives", re.I
 )
 _ANNOUNCES = re.compile(
-    r"\b(?:this|next|previous|following|last) (?:\w+ )?(?:chapter|section|module|lecture|feature)s?\b"
+    r"\b(?:this|next|previous|following|last) (?:\w+ )?"
+    r"(?:chapter|section|module|lecture|feature)s?\b"
     r"|\bwe(?: will|'ll|’ll) (?:now )?(?:discuss|cover|see|learn|look|explore)",
     re.IGNORECASE,
 )

@@ -22,13 +22,21 @@ from conspect.store.segment import Rows
 
 EXAMINED = 5  # the best hits, among which an answer is looked for
 UNKNOWN_SHARE = 2e-7  # of English, for a word that its model lacks
-MOST_KEYNESS = 3.0  # nats for or against that one word can give
+MOST_KEYNESS = 3.0  # nats that one word gives by being commoner, or rarer, here than in English
+LONG_QUESTION = 12  # terms; up to here, the more a question has, the fewer any passage holds
 
 # Logistic regressions, each for the evidence that a search has. The bias sets the trade between
 # refusing a course's own questions and accepting another's.
-BY_WORDS = {"bias": 0.0, "subject": 1.0}
-BY_MEANING = {"bias": 0.0, "subject": 1.0}
-BY_READING = {"bias": 0.0, "subject": 1.0}
+BY_WORDS = {"bias": -5.9, "subject": 5.0, "keyness": 1.3, "length": 1.5}
+BY_MEANING = {"bias": -8.0, "subject": 2.6, "keyness": 0.62, "length": 1.06, "closeness": 11.0}
+BY_READING = {
+    "bias": -6.0,
+    "subject": 1.4,
+    "keyness": 0.48,
+    "length": 1.1,
+    "closeness": 7.9,
+    "reading": 0.19,
+}
 
 
 def is_covered(
@@ -63,9 +71,8 @@ def signals(
     keyness = np.log(np.maximum(uses, 1e-9) / max(statistics.length, 1.0) / usual)
     found = {
         "subject": max(map(question.coverage, held)),
-        "known": float(np.mean(uses > 0)),
         "keyness": float(np.clip(keyness, -MOST_KEYNESS, MOST_KEYNESS).mean()),
-        "length": float(np.log(min(len(words), 12))),
+        "length": float(np.log(min(len(words), LONG_QUESTION))),
     }
     if request.snapshot.model == DEFAULT_MODEL:  # another model's cosines have another scale
         vector = embed_query(DEFAULT_MODEL, question.text)

@@ -92,7 +92,7 @@ def record(entries: Entries, marks: Sequence[Mark], author: Author) -> list[Judg
 
 
 def listed(snapshot: Snapshot, entries: Entries, author: str | None) -> list[Judgement]:
-    """One author's marks, or everyone's. Marks on documents hidden from the snapshot are left out."""
+    """One author's marks, or everyone's. Those on hidden documents are left out."""
     return [
         entry.shown()
         for entry in _by(entries, author)

@@ -1,4 +1,4 @@
-"""The kinds of one library's passages and questions: the shipped models, as a teacher taught them."""
+"""The kinds of a library's passages and questions, by the shipped models and its teacher."""
 
 from __future__ import annotations
 

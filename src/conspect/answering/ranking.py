@@ -63,7 +63,7 @@ def weighed_as_answers(request: Request, question: Question, kinds: Kinds, first
 
 
 def read_closely(request: Request, question: Question, top: Scored) -> Ranked:
-    """Let the cross-encoder read the part of each of the best passages that bears on the question."""
+    """Let the cross-encoder read the pertinent part of each of the best passages."""
     if (model := reranker()) is None:
         return Ranked(top)
     passages = request.snapshot.passages(top.rows[:READ])

@@ -42,7 +42,7 @@ class Goal:
 def grades_by_query(
     snapshot: Snapshot, entries: Entries, author: str | None, only: str | None
 ) -> dict[str, dict[str, int]]:
-    """The documents judged for each query that has a relevant one, as an author's search sees them."""
+    """For each query that has a relevant document, the grades that an author's searches follow."""
     texts: dict[tuple[str, ...], str] = {}
     standing: dict[str, dict[Target, bool]] = defaultdict(dict)
     for entry in kept(entries):

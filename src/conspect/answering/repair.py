@@ -58,7 +58,7 @@ class _Slot:
 
 
 def repair(snapshot: Snapshot, question: str, keep: Container[str] = ()) -> Reading:
-    """The likeliest reading. Correct words, identifiers, quoted text and `keep` stay as they are."""
+    """The likeliest reading. Correct words, identifiers, quoted text and `keep` stay."""
     reader = snapshot.memo("reader of questions", lambda: _Reader(snapshot))
     shouted = question.isupper() and len(question.split()) > 2
     typed = question.lower() if shouted else question
@@ -91,7 +91,7 @@ class _Reader:
         return Reading(repaired or question, _written(question, slots) if doubted else None)
 
     def _is_telling(self, slot: _Slot, *, first: bool) -> bool:
-        """A letter, or what the library itself writes, such as `ptr`, is no sign of loose typing."""
+        """A letter, or a word of the library's own such as `ptr`, is no sign of loose typing."""
         word = slot.typed.words[0]
         return first if len(word) == 1 else word not in self._speller.vocabulary
 

@@ -36,7 +36,8 @@ _SOURCES = {
     "cause": r"\b(?:because|why|reasons?|therefore|thus|hence|since|as a result|leads? to"
     r"|caus\w+|consequen\w+|so that|explains?|due to|tends? to|in turn|effects?|affects?)\b",
     "contrast": r"\b(?:whereas|unlike|differ\w*|however|rather than|instead of|in contrast|versus"
-    r"|on the other hand|compared|(?:dis)?advantages?|trade-?offs?|benefits?|drawbacks?|although)\b",
+    r"|on the other hand|compared|(?:dis)?advantages?|trade-?offs?|benefits?|drawbacks?"
+    r"|although)\b",
     "idea": r"\b(?:ideas?|intuiti\w+|think of|in other words|principles?|theory|understand\w*"
     r"|purpose|argu\w+|relationship|works by)\b",
     "code": r"[;{}]$|^```",

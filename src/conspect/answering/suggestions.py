@@ -13,7 +13,7 @@ import numpy as np
 from conspect.answering.anatomy import REMEMBERED, anatomy_of
 from conspect.answering.classifiers import Floats
 from conspect.answering.phrasing import phrasing
-from conspect.answering.question import Question, content_stems, subject_of
+from conspect.answering.question import Question, content_stems
 from conspect.language.stopwords import STOP_WORDS
 from conspect.language.terms import words_of
 from conspect.records import Passage
@@ -28,8 +28,6 @@ SUGGESTIONS = 3
 SOURCE_PASSAGES = 6  # the best hits, whose phrases are offered
 PHRASE_BONUS = 1.6  # two words say more to a reader than one
 EVERYDAY_SHARE = 2e-4  # of English; so common a word is no suggestion by itself
-LONGEST_SUBJECT = 6  # words; a longer query is repeated whole
-SENSE_TERMS = 2  # a longer query says which sense it means
 SENSE_PASSAGES = 40
 SENSE_SHARE = 0.1  # of those passages, for a group to count as a sense
 MOST_SENSES = 4
@@ -62,7 +60,7 @@ _FURNITURE = frozenset(
 
 
 def expansions(request: Request, question: Question, passages: Sequence[Passage]) -> list[str]:
-    """The subject with a phrase that several of the best passages use."""
+    """The question with a phrase that several of the best passages use."""
     phrases = _ranked_phrases(request, question, passages[:SOURCE_PASSAGES], ())
     chosen: list[str] = []
     covered = set(question.subject)
@@ -75,8 +73,8 @@ def expansions(request: Request, question: Question, passages: Sequence[Passage]
 
 
 def senses(request: Request, question: Question) -> list[str]:
-    """If the passages that hold a short query fall into unrelated groups, a query for each."""
-    if not 0 < len(question.subject) <= SENSE_TERMS:
+    """If the passages that hold a one-word subject fall into unrelated groups, a query for each."""
+    if len(question.subject) != 1:  # a second word says which sense is meant
         return []
     snapshot = request.snapshot
     rows = bm25(replace(request, depth=SENSE_PASSAGES)).top(snapshot, SENSE_PASSAGES).rows
@@ -123,7 +121,7 @@ def _cosines(request: Request, rows: Rows) -> tuple[Floats, float]:
 def _ranked_phrases(
     request: Request, question: Question, passages: Sequence[Passage], rivals: Sequence[Passage]
 ) -> list[str]:
-    """Phrases that add to the subject, by how many of the passages have them and how rare they are."""
+    """Phrases that add to the subject, by how many passages have them and how rare they are."""
     holders = Counter(phrase for passage in passages for phrase in _phrases(passage))
     uses: Counter[str] = sum(map(_phrases, passages), Counter())
     holders.subtract(phrase for passage in rivals for phrase in _phrases(passage))
@@ -163,7 +161,7 @@ def _phrases(passage: Passage) -> Counter[str]:
 
 
 def _with_subject(question: Question, phrase: str) -> str:
-    """The question with its word narrowed (`null pointer`), or else its subject and the phrase."""
+    """The question with its word narrowed (`null pointer`), or else followed by the phrase."""
     *modifier, head = phrase.split()
     for word in re.finditer(r"\w+", question.text) if modifier else ():
         narrowed = question.text[: word.start()]
@@ -172,9 +170,7 @@ def _with_subject(question: Question, phrase: str) -> str:
             article = "an " if phrase[0] in "aeio" else "a "
             narrowed = re.sub(r"\ban? $", article, narrowed)
             return f"{narrowed}{modifier[0]} {question.text[word.start() :]}"
-    words = [word for word in subject_of(question.text).split() if content_stems(word)]
-    if len(words) > LONGEST_SUBJECT:
-        return f"{question.text} {phrase}"
-    held = set(content_stems(phrase))
-    rest = [word.strip("?.,!:;") for word in words if not held.issuperset(content_stems(word))]
-    return " ".join([*rest, phrase])
+    asked = question.text.strip()
+    if len(asked.split()) == len(question.subject):
+        return f"{asked} {phrase}"
+    return f"{asked} ({phrase})"

@@ -76,7 +76,7 @@ class Feedback(LibraryBase):
     def undo_feedback(
         self, ids: str | Iterable[str] = (), *, author: str | None = None
     ) -> list[Judgement]:
-        """Remove marks, or with no ids the last that were given. An `author` removes only theirs."""
+        """Remove marks, or with no ids the last given. An `author` removes only their own."""
         from conspect.answering.judgements import undo
 
         return undo(self.entries, [ids] if isinstance(ids, str) else ids, author)

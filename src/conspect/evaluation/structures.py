@@ -151,7 +151,7 @@ def _measures(outcomes: Sequence[_Outcome]) -> tuple[float | None, float | None,
 def _independent(
     name: str, store: _Store, domain_words: list[int], outcomes: list[_Outcome]
 ) -> Structure:
-    """The paper's independent probability is the share of an object's words that are the domain's."""
+    """The paper's independent probability is the share of domain words in an object."""
     sizes = [len(words) for words in store.objects]
     share = fmean(held / max(size, 1) for held, size in zip(domain_words, sizes, strict=True))
     counts = (len(sizes), fmean(sizes), fmean(domain_words))
@@ -170,7 +170,9 @@ def _kind_row(
     cued = fmean(sum(term in cues for term in stems_of(pieces[at].text)) for at in own)
     posterior = fmean(bayes.of_passage(one)[column] for at in own for one in pieces[at].passages)
     measures = _measures([one for one in outcomes if one.kind == kind])
-    return Structure(f"tagged: {kind}", len(own), words, cued, 1 / len(cues), posterior, *measures)
+    return Structure(
+        kind.replace("_", " "), len(own), words, cued, 1 / len(cues), posterior, *measures
+    )
 
 
 def _all_kinds(rows: list[Structure], outcomes: list[_Outcome]) -> Structure:
@@ -200,7 +202,7 @@ def _plot(rows: list[Structure], kind_rows: list[Structure], path: Source) -> No
         for axes, (title, shown, field, form) in zip(
             figure.subplots(2, 2).flat, panels, strict=True
         ):
-            names = [row.structure.removeprefix("tagged: ").replace("_", " ") for row in shown]
+            names = [row.structure for row in shown]
             colours = COLOURS[:3] if shown is rows else COLOURS[1]
             bars = axes.barh(names, [getattr(row, field) for row in shown], 0.6, color=colours)
             axes.bar_label(bars, fmt=form, padding=3)
