@@ -134,3 +134,8 @@ def test_repeated_markup_takes_no_quadratic_time(read, suffix, unit):
     if isinstance(item, Document):
         split_passages(item)
     assert time.process_time() - began < 2
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.xml"])
+def test_millions_of_tags_are_refused_before_a_tree_is_built(read, name):
+    assert outcomes(read(name, "<p>a" * 2_000_001)) == [(name, "too_large")]

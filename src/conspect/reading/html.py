@@ -6,6 +6,7 @@ from collections.abc import Set
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from conspect.reading.content import Content, Draft, fenced, one_line, table_text
+from conspect.reading.limits import check_tags
 from conspect.reading.text import decode
 
 _UNSEEN = (
@@ -27,6 +28,7 @@ _BREAK = "\0"  # stands for <br> until white space has been collapsed; the parse
 
 def read_html(data: bytes) -> Content:
     """A page's main text, with its headings, lists, tables and code."""
+    check_tags(data)
     if not data.isascii() and _DECLARED.search(data, 0, 1024):
         page = LexborHTMLParser(data, encoding=True)
     else:

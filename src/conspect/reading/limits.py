@@ -10,6 +10,7 @@ MEGABYTE = 1 << 20
 MAX_FILE_BYTES = 256 * MEGABYTE  # a file that is read whole; JSON Lines is streamed and has none
 MAX_TEXT_BYTES = 64 * MEGABYTE  # a text file, a table, one line of JSON Lines, a document's text
 MAX_MARKUP_BYTES = 32 * MEGABYTE  # HTML and XML, whose trees take many times the file's size
+MAX_TAGS = 2_000_000  # of the same, where tags are denser than in prose
 MAX_UNPACKED_BYTES = 1024 * MEGABYTE  # all members of an archive, inner archives included
 MAX_MEMBERS = 100_000
 MAX_ARCHIVE_DEPTH = 3
@@ -50,6 +51,12 @@ def check_length(characters: int) -> None:
     """Refuse a document whose text has grown past the limit."""
     if characters > MAX_TEXT_BYTES:
         raise too_large(f"{MAX_TEXT_BYTES // MEGABYTE} MB of text")
+
+
+def check_tags(markup: bytes) -> None:
+    """Refuse HTML or XML whose tree would not fit in memory."""
+    if markup.count(b"<") > MAX_TAGS:
+        raise too_large(f"{MAX_TAGS:,} tags")
 
 
 def read_within(stream: IO[bytes], limit: int, head: bytes = b"") -> bytes:

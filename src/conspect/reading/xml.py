@@ -5,7 +5,7 @@ from html.entities import html5
 from xml.etree.ElementTree import Element, ParseError, XMLParser
 
 from conspect.reading.content import Content, Draft, fenced, one_line, table_text
-from conspect.reading.limits import damaged
+from conspect.reading.limits import check_tags, damaged
 from conspect.reading.text import decode
 
 _TITLES = {"title", "article-title", "articletitle", "head", "heading", "headline"}
@@ -32,6 +32,7 @@ def read_xml(data: bytes) -> Content:
 
 def parse_xml(data: bytes) -> Element:
     """An XML tree. No other file is fetched, and expat refuses entities that multiply."""
+    check_tags(data)
     # HTML's named entities are usually declared in a DTD elsewhere, so they are spelled out here.
     text = _ENTITY.sub(_numbered, decode(data).lstrip())
     parser = XMLParser()
