@@ -30,7 +30,7 @@ def random_rows(*shape):
 def counted(rows):
     named = csr_array(np.array(rows, np.float32))
     nothing = np.zeros((len(rows), 0), np.float32)
-    return Features(named, csr_array(nothing), named, named, nothing, nothing)
+    return Features(named, csr_array(nothing), named, named, nothing, nothing, nothing)
 
 
 @settings(max_examples=25)

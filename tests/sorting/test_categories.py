@@ -123,6 +123,21 @@ def test_corrections_stand_teach_and_survive_reindexing(run, library_of, planted
     assert library.corrections() == {}
 
 
+def test_one_example_beside_names_does_not_draw_other_papers(
+    conference, tracks, papers, write_records
+):
+    before = conference.categorize(names=tracks)
+    odd = papers[by_title(before, "floods").document]
+    example = write_records([{"title": odd["Title"], "text": odd["Abstract"], "label": "Security"}])
+    after = conference.categorize(names=tracks, examples=example)
+    moved = [
+        new.title
+        for old, new in zip(before, after, strict=True)
+        if old.category != new.category and not old.unsure
+    ]
+    assert moved == [odd["Title"]]
+
+
 def test_a_workbook_keeps_the_users_columns_and_brings_corrections_back(
     submissions, tracks, papers, tmp_path
 ):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from conspect.store.snapshot import Snapshot
 
 OPENING_PASSAGES = 3  # embedded of a document that no library has: the cost of a run is in these
-BATCH = 2000  # documents held as tokens at once
+BATCH = 4000  # documents held as tokens at once
 
 
 class Collection:

@@ -36,6 +36,7 @@ class Features(NamedTuple):
     terms: csr_array  # tf-idf, shorter than one by the words that the lexicon lacks
     style: Dense
     meaning: Dense  # zeros for a document that was not embedded
+    is_name: NDArray[np.bool_]  # one column: whether the row is a category's name
 
     @property
     def embedded(self) -> Indices:
@@ -96,7 +97,8 @@ class Space:
             style = self.lexicon.style_vectors(tokens)
         known = np.sqrt(self.lexicon.known_shares(tokens))
         deployed = csr_array((len(meaning), len(self.lexicon.terms)), dtype=np.float32)
-        return Features(named, ratios, deployed, scale_rows(terms, known), style, meaning)
+        is_name = np.zeros((len(meaning), 1), bool)
+        return Features(named, ratios, deployed, scale_rows(terms, known), style, meaning, is_name)
 
     @cached_property
     def _column_of(self) -> dict[str, int]:

@@ -26,7 +26,8 @@ LONGEST_PHRASE = 3  # words
 PHRASE_BONUS = 1.25  # a phrase says more than its best word, even if fewer documents have it
 READ = 40  # of a cluster's most typical documents are searched for each phrase
 READ_CHARACTERS = 2500
-PARSED = 10  # of those offer their sentences to the parser
+PARSED = 8  # of those offer their sentences to the parser
+SOUGHT = 40  # of the cluster's terms choose among those sentences
 PARSED_CHARACTERS = 1500  # for each cluster: parsing is most of a label's cost
 LONGEST_SENTENCE = 300
 EVERYWHERE = 0.9  # a term in this share of the documents is a signature or a template's
@@ -108,18 +109,19 @@ def _excerpt(profile: _Profile) -> str:
         text[start:end] for text in profile.texts[:PARSED] for start, end in split_sentences(text)
     )
     sentences = list(dict.fromkeys(" ".join(each[:LONGEST_SENTENCE].split()) for each in every))
-    terms = [set(stems) for stems in _stems(sentences)]
-    weights = dict(islice(profile.weights.items(), 40))
+    best_terms = list(islice(profile.weights, SOUGHT))
+    weights = np.array([profile.weights[term] for term in best_terms])
+    column_of = {term: column for column, term in enumerate(best_terms)}
+    held = np.zeros((len(sentences), len(best_terms)), bool)
+    for row, stems in enumerate(_stems(sentences)):
+        held[row, [column_of[term] for term in stems if term in column_of]] = True
+    costs = np.array([len(sentence) + 60.0 for sentence in sentences])
     chosen: list[str] = []
-    while sentences and sum(map(len, chosen)) < PARSED_CHARACTERS:
-        worth = [
-            sum(weights[term] for term in sorted(held & weights.keys())) / (len(sentence) + 60)
-            for sentence, held in zip(sentences, terms, strict=True)
-        ]
-        best = int(np.argmax(worth))
-        chosen.append(sentences.pop(best))
-        for term in terms.pop(best) & weights.keys():
-            weights[term] *= 0.7  # so that later sentences bring other terms
+    while len(chosen) < len(sentences) and sum(map(len, chosen)) < PARSED_CHARACTERS:
+        best = int(((held @ weights + 1e-9) / costs).argmax())
+        chosen.append(sentences[best])
+        costs[best] = np.inf
+        weights[held[best]] *= 0.7  # so that later sentences bring other terms
     return "\n\n".join(chosen)
 
 

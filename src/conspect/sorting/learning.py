@@ -111,7 +111,7 @@ def prepare(
         listed = [name for name, wanted in zip(counts.concepts, kept, strict=True) if wanted]
         space = replace(space, concepts=listed, concept_idf=counts.idf[kept])
     meanings = [
-        _embed_some(parts[0], targets, most_embedded),
+        _embed_some(parts[0], targets, len(lesson.examples), most_embedded),
         *(part.vectors() for part in parts[1:]),
     ]
     spans = pairwise(np.cumsum([0, *map(len, parts)]))
@@ -121,7 +121,8 @@ def prepare(
             for span, meaning, counted in zip(spans, meanings, concepts, strict=True)
         ]
     )
-    features.style[len(lesson.examples) : len(taught)] = 0  # a name has none
+    features.is_name[len(lesson.examples) : len(taught)] = True
+    features.style[features.is_name[:, 0]] = 0
     mined = _mine(texts[: len(taught)], lexicon) if recipe.method == "patterns" else []
     if mined:
         unmined: list[list[Terms]] = [[]] * (len(texts) - len(taught))
@@ -152,10 +153,11 @@ def _unlabelled(
             yield sample.part(fresh)
 
 
-def _embed_some(taught: Collection, targets: Dense, most: int) -> Dense:
-    """Embeddings of at most `most` examples of each category, and zeros for the rest."""
-    members = (np.flatnonzero(own) for own in targets.T)
-    rows = np.unique(np.concatenate([own[spread_sample(len(own), most)] for own in members]))
+def _embed_some(taught: Collection, targets: Dense, examples: int, most: int) -> Dense:
+    """Embeddings of the names and of at most `most` examples a category. The rest are zeros."""
+    members = (np.flatnonzero(own) for own in targets[:examples].T)
+    chosen = [own[spread_sample(len(own), most)] for own in members]
+    rows = np.unique(np.concatenate([*chosen, np.arange(examples, len(taught))]))
     vectors = taught.part(rows).vectors()
     meaning = np.zeros((len(taught), vectors.shape[1]), np.float32)
     meaning[rows] = vectors

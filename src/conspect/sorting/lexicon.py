@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +24,9 @@ HEADLINE_CHARACTERS = 200  # a longer first line is a paragraph
 HEADLINE_REPEATS = 2  # extra counts for the words of a title
 MANY_TEXTS = 100  # from here on, a term that only one text has is noise rather than evidence
 MOST_PAIRS = 200_000  # the commonest are kept: a model's size against its accuracy
-MARKS = '.,;:?!"()-'
+MARKS = b'.,;:?!"()-'
 
+_NOT_MARKS = bytes(byte for byte in range(256) if byte not in MARKS)
 _ARRAYS = ("pairs", "term_idf", "pair_idf", "usual_style")
 
 
@@ -71,7 +73,8 @@ class Tokens(NamedTuple):
 
 def tokenize(texts: Sequence[str], *, stress_titles: bool = True) -> Tokens:
     found = scan([_stressed(text) for text in texts] if stress_titles else texts, compounds=False)
-    marks = np.array([[text.count(mark) for mark in MARKS] for text in texts], np.float32)
+    punctuation = (text.encode(errors="replace").translate(None, _NOT_MARKS) for text in texts)
+    marks = np.array([list(map(each.count, MARKS)) for each in punctuation], np.float32)
     stems = stem(found.words)
     return Tokens(found.tokens, found.bounds, found.words, stems, marks.reshape(-1, len(MARKS)))
 
@@ -175,7 +178,8 @@ def _numbered(terms: list[str]) -> dict[str, int]:
 
 
 def _columns(tokens: Tokens, column_of: dict[str, int]) -> Indices:
-    return np.array([column_of.get(term, -1) for term in tokens.stems], np.int64)[tokens.numbers]
+    found = map(column_of.get, tokens.stems, repeat(-1))
+    return np.fromiter(found, np.int64, len(tokens.stems))[tokens.numbers]
 
 
 def _count(columns: Indices, owners: Indices, height: int, width: int) -> csr_array:

@@ -29,10 +29,12 @@ MEANING_SHARE = 0.35  # of the embeddings' vote, against the words'
 PENALTY = 0.5
 UNLABELLED_WEIGHT = 0.25  # of a guessed label, against a given one
 STEPS = 12  # of conjugate gradients; the ranking settles long before the weights do
+NAME_WORTH = 3.0  # examples: corrections are odd cases, and must not pull a category off its name
 
-FEW_EXAMPLES = 30  # a category, past which guessed labels add nothing
+FEW_EXAMPLES = 30  # a category, past which names and guessed labels add nothing
 FEWEST_UNLABELLED = 15  # a category: with fewer, neighbours are often of other categories
 DIRECT_SHARE = 0.6  # the vote of the examples alone, which guards a lopsided collection
+SPREAD_SHARE = 0.6  # the vote of label propagation, beside one for the smoothed regression
 NEIGHBOURS = 15
 VIEW = Blend(96, 1.2, 0.5)
 REACH = 0.9  # the share of a label that survives each step through the graph
@@ -46,14 +48,18 @@ def fit(features: Features, targets: Dense, graph: Neighbourhood | None = None) 
     """Weights from the rows that have a target, and through the graph from the others too."""
     labelled = targets.sum(axis=1) > 0
     direct = _regress(features.take(labelled), targets[labelled], np.ones(labelled.sum()))
+    direct["sharpness"] = np.array(DIRECT_SHARPNESS)
+    named = _led_by_names(features.is_name, targets)
+    if named or labelled.sum() <= 2 * targets.shape[1]:  # so few examples serve best as names do
+        anchored = features if named else features._replace(is_name=labelled[:, None])
+        direct |= _shifted_names(anchored, targets) | {"sharpness": np.array(NAME_SHARPNESS)}
     if graph is None:
-        alone = _too_few(int(labelled.sum()), targets)
-        return direct | {"sharpness": np.array(NAME_SHARPNESS if alone else DIRECT_SHARPNESS)}
+        return direct
     weights = np.where(labelled, 1, UNLABELLED_WEIGHT)
 
     def learn_from(scores: Dense) -> Parameters:
-        guesses = np.where(labelled[:, None], targets, softmax(GUESS_SHARPNESS * _standard(scores)))
-        return _regress(features, guesses, weights)
+        guesses = softmax(GUESS_SHARPNESS * _standard(scores))
+        return _regress(features, np.where(labelled[:, None], targets, guesses), weights)
 
     votes = _standard(score(features, direct) * ~labelled[:, None])
     scores = score(features, learn_from(graph.spread(targets) + DIRECT_SHARE * votes))
@@ -63,37 +69,54 @@ def fit(features: Features, targets: Dense, graph: Neighbourhood | None = None) 
 def score(features: Features, parameters: Parameters) -> Dense:
     """About how much more each document belongs to each category than to the average one."""
     words = features.named @ parameters["named"] + features.style @ parameters["style"]
-    if not features.meaning.shape[1] or "meaning" not in parameters:
+    if not features.meaning.shape[1]:
         return np.asarray(words)
     meaning = unit(features.meaning - parameters["origin"]) @ parameters["meaning"]
     share = parameters["share"] * features.meaning.any(axis=1, keepdims=True)
     return np.asarray((1 - share) * words + share * meaning, np.float32)
 
 
-def _too_few(examples: int, targets: Dense) -> bool:
-    """Whether there are too few examples to tell what they all have in common."""
-    return bool(examples <= 2 * targets.shape[1])
-
-
 def _regress(features: Features, targets: Dense, weights: NDArray[Any]) -> Parameters:
     """Words and embeddings are fitted apart, so that either serves where the other is lacking."""
-    centred = targets - targets.mean(axis=1, keepdims=True)
-    named, style = solve(
-        [features.named, STYLE_WEIGHT * features.style], centred, PENALTY / weights
-    )
+    centred, penalties = _centred(targets), PENALTY / weights
+    named, style = solve([features.named, STYLE_WEIGHT * features.style], centred, penalties)
     parameters = {"named": named, "style": STYLE_WEIGHT * style}
-    rows = features.embedded
-    if len(rows) and _too_few(len(rows), targets):
-        centres = unit(targets[rows].T @ features.meaning[rows])
-        meaning, origin = (centres - centres.mean(axis=0)).T, np.zeros(centres.shape[1], np.float32)
-        parameters |= {"origin": origin, "meaning": meaning, "share": np.array(0.5)}
-    elif len(rows):
+    if len(rows := features.embedded):
         origin = features.meaning[rows].mean(axis=0)
         (meaning,) = solve(
-            [unit(features.meaning[rows] - origin)], centred[rows], 2 * PENALTY / weights[rows]
+            [unit(features.meaning[rows] - origin)], centred[rows], 2 * penalties[rows]
         )
         parameters |= {"origin": origin, "meaning": meaning, "share": np.array(MEANING_SHARE)}
     return parameters
+
+
+def _led_by_names(is_name: NDArray[np.bool_], targets: Dense) -> bool:
+    return bool((targets * is_name).any(axis=0).mean() > 0.5 and _are_few(targets))
+
+
+def _are_few(targets: Dense) -> bool:
+    return bool(np.median(targets.sum(axis=0)) < FEW_EXAMPLES)
+
+
+def _shifted_names(features: Features, targets: Dense) -> Parameters:
+    """Each name's embedding, moved by how its examples differ from the other documents.
+
+    Documents resemble each other more than they resemble any name, so in a regression on both,
+    the first category to get an example would draw them all.
+    """
+    meaning, is_name = features.meaning, features.is_name
+    is_document = meaning.any(axis=1, keepdims=True) & ~is_name
+    usual = (meaning * is_document).sum(axis=0) / (is_document.sum() + 1)
+    examples = targets * is_document
+    shifts = examples.T @ (meaning - usual) / (examples.sum(axis=0)[:, None] + NAME_WORTH)
+    names = unit((targets * is_name).T @ meaning)
+    names[~names.any(axis=1)] = meaning[is_name[:, 0]].mean(axis=0)
+    weights = _centred((names + shifts).T.astype(np.float32))
+    return {
+        "origin": np.zeros(len(weights), np.float32),
+        "meaning": weights,
+        "share": np.array(0.5),
+    }
 
 
 def solve(blocks: Sequence[Rows], targets: Dense, penalties: NDArray[Any]) -> list[Dense]:
@@ -119,31 +142,42 @@ class Neighbourhood:
         view = Projection.fit(*blocks).axes(*blocks).view(VIEW)
         neighbours = np.clip(len(view) // (3 * categories), 2, NEIGHBOURS)
         self._graph: csr_array = neighbour_graph(view, int(neighbours))
+        self._is_name = features.is_name
         self.walk = random_walk(self._graph)
         near = self.walk @ view
         self._smooth = unit(view + near + self.walk @ near)
 
     @classmethod
     def if_useful(cls, features: Features, targets: Dense) -> Neighbourhood | None:
-        few = np.median(targets.sum(axis=0)) < FEW_EXAMPLES
         unlabelled = (~targets.any(axis=1)).sum() / targets.shape[1]
-        return cls(features, targets.shape[1]) if few and unlabelled >= FEWEST_UNLABELLED else None
+        useful = _are_few(targets) and unlabelled >= FEWEST_UNLABELLED
+        return cls(features, targets.shape[1]) if useful else None
 
     def spread(self, targets: Dense) -> Dense:
         """Scores for every row: a regression on smoothed rows, plus label propagation."""
-        labelled = targets.any(axis=1)
-        given = targets[labelled]
+        seeds = targets * np.where(self._is_name, NAME_WORTH, 1).astype(np.float32)
+        if _led_by_names(self._is_name, targets):
+            rows, given = unit(seeds.T @ self._smooth), np.eye(targets.shape[1], dtype=np.float32)
+        else:
+            rows, given = self._smooth[targets.any(axis=1)], targets[targets.any(axis=1)]
         balance = np.sqrt(given.sum(axis=0).mean() / np.maximum(given.sum(axis=0), 1))
-        centred = balance * (given - given.mean(axis=1, keepdims=True))
-        (weights,) = solve([self._smooth[labelled]], centred, np.full(len(given), 3.0))
-        walk, reached = symmetric_walk(self._graph), targets
+        (weights,) = solve([rows], balance * _centred(given), np.full(len(given), 6 * PENALTY))
+        return _standard(self._smooth @ weights) + SPREAD_SHARE * _standard(self._propagated(seeds))
+
+    def _propagated(self, seeds: Dense) -> Dense:
+        """The log of each category's share of what reaches each row, all spreading equally far."""
+        walk, reached = symmetric_walk(self._graph), seeds
         for _ in range(20):
-            reached = REACH * (walk @ reached) + targets
+            reached = REACH * (walk @ reached) + seeds
         reached = reached / np.maximum(reached.sum(axis=0), TINY)
         shares = reached / np.maximum(reached.sum(axis=1, keepdims=True), TINY)
-        return _standard(self._smooth @ weights) + 0.6 * _standard(np.log(shares + 0.01))
+        return np.asarray(np.log(shares + 0.01))
+
+
+def _centred(scores: Dense) -> Dense:
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True))
 
 
 def _standard(scores: Dense) -> Dense:
-    centred = scores - scores.mean(axis=1, keepdims=True)
+    centred = _centred(scores)
     return np.asarray(centred / max(centred.std(), TINY))
