@@ -18,7 +18,9 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
     texts = {}
-    for sources in arguments.root.glob("usr/share/doc/*/html/_sources"):
+    for sources in {
+        path.resolve() for path in arguments.root.glob("usr/share/doc/*/html/_sources")
+    }:
         for path in sources.rglob("*.txt"):
             name = Path(sources.parts[-3], path.relative_to(sources)).with_suffix("")
             texts[name] = path.read_text("utf-8")

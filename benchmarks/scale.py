@@ -77,6 +77,7 @@ def measure(size: int, runs: list[str], real: np.ndarray, peer: partial, work: P
     opened = process(*CONSPECT, "search", "memory", "--ranker", "bm25", "--library", folder)
     queries = queries_from(runs, 2000)
     with conspect.Library(folder) as library:
+        batch = best_of(3, lambda: library.rank(queries, ranker="bm25"))
         figures = {
             "Passages made": f"{library.status().passages:,}",
             "`index --fast`": f"{build.seconds:.1f} s",
@@ -87,13 +88,13 @@ def measure(size: int, runs: list[str], real: np.ndarray, peer: partial, work: P
                 f"{seconds(verb, note):.2f} s" for verb in (library.index, library.remove)
             ),
             "One BM25 search, from process start": f"{opened.seconds:.2f} s",
-            "BM25 in a batch": f"{best_of(3, lambda: library.rank(queries, ranker='bm25')) * 500:.0f} µs",
+            "BM25 in a batch": f"{batch / len(queries) * 1e6:.0f} µs",
         }
     for name in ("bm25s", "tantivy"):
         if not (index := work / f"{size}.{name}").exists():
             peer(name, "index", source, index)
         theirs = float(peer(name, "batch", write_texts(work / "q.jsonl", queries), index).output)
-        figures[f"The same by {name}"] = f"{theirs * 500:.0f} µs"
+        figures[f"The same by {name}"] = f"{theirs / len(queries) * 1e6:.0f} µs"
     add_vectors(folder, real)
     rebuild = process(*CONSPECT, "status", "--library", folder)
     figures["Rebuild arrays with vectors"] = f"{rebuild.seconds:.1f} s, {rebuild.megabytes:.0f} MB"

@@ -1,4 +1,4 @@
-"""Indexing and searching, side by side with bm25s, tantivy and txtai. See corpus.py for the text."""
+"""Indexing and searching, side by side with bm25s, tantivy and txtai. corpus.py gives the text."""
 
 import argparse
 import json

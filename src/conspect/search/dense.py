@@ -19,6 +19,8 @@ MEANING = "(meaning)"
 POOL = 300  # candidates from each kind of evidence; beyond them, a passage never wins
 EXACT_ROWS = 50_000  # up to here every vector is compared; beyond, their signs are compared first
 SHORTLIST = 5_000  # rows that the signs pass on: recall against the time to score them exactly
+FEW_ROWS = 50  # a library this small is centred half-way, or its own passages would cancel out
+QUERY_CENTRING = 0.75  # a query has less of the collection's common subject than a passage has
 _BINS = 2048
 _STEPS = 32_000  # a query's vector is rounded to 16 bits, so that sums are exact in any order
 
@@ -56,9 +58,31 @@ def cosines(snapshot: Snapshot, vector: Floats, rows: Rows) -> Floats:
     return found
 
 
-def mean_cosine(request: Request, vector: Floats) -> float:
-    """The cosine of the collection's average passage with a unit vector."""
-    return float((request.statistics.centre() * vector).sum())
+class Centred:
+    """Embeddings less the collection's mean, which says only what all its passages are about."""
+
+    def __init__(self, request: Request) -> None:
+        self._snapshot, size = request.snapshot, request.statistics.passages
+        self._centre = (request.statistics.centre() * size / (size + FEW_ROWS)).astype(np.float32)
+
+    def query(self, vector: Floats) -> Floats:
+        """A query's unit vector in this space."""
+        return _unit(vector - QUERY_CENTRING * self._centre)
+
+    def passages(self, vectors: Floats) -> Floats:
+        """Passages' unit vectors in this space."""
+        return _unit(vectors - self._centre)
+
+    def cosines(self, query: Floats, rows: Rows) -> Floats:
+        """The cosine of each of these passages with a query that is in this space."""
+        centre = np.broadcast_to(self._centre, query.shape)
+        squares = 1 - 2 * cosines(self._snapshot, centre, rows) + centre @ centre
+        above = cosines(self._snapshot, query, rows) - centre @ query
+        return np.asarray(above / np.sqrt(np.maximum(squares, 1e-6)))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
 def nearest(request: Request, vector: Floats) -> Rows:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,21 +17,26 @@ from conspect.search.bm25 import Bm25
 from conspect.search.expansion import centroid, unit_vectors
 from conspect.search.query import Query
 from conspect.search.request import Parts, Request, Scored, Scores
-from conspect.store.segment import Rows
+from conspect.store.matrices import passage_vectors, term_cells
+from conspect.store.segment import Rows, find
 
-K1, B = 1.1, 0.55  # passages are much alike in length, so it is discounted less than is usual
-CONTEXT_WEIGHT = 2.0  # a word of the title or headings, against one of the text
+K1, B = 0.85, 0.5  # passages are short and much alike in length, so both are lower than usual
+CONTEXT_WEIGHT = 3.0  # a word of the title or headings, against one of the text
 REPEAT_POWER = 0.7  # a long query's repeats say less than their number
-MEANING_SHARE = 0.5  # embeddings, against words
-DOCUMENT_SHARE = 0.35  # of the words' score: the whole document's subject, against the passage's
-FEEDBACK_SHARE = 0.45  # more finds more of many answers, and loses more of single ones
+MEANING_SHARE = 0.54  # embeddings, against words
+DOCUMENT_SHARE = 0.45  # of the words' score: the whole document's subject, against the passage's
+FEEDBACK_SHARE = 0.5  # more finds more of many answers, and loses more of single ones
 FEEDBACK_PASSAGES = 10
-FEEDBACK_TERMS = 100
-TEMPERATURE = 0.15  # how far behind the best a passage may score and still give feedback
+FEEDBACK_TERMS = 120
+TEMPERATURE = 0.11  # how far behind the best a passage may score and still give feedback
 NEIGHBOUR_SHARE = 0.3  # passages alike tend to be relevant alike; more blurs a single answer
 NEIGHBOURS = 5
 NEIGHBOURHOOD = 100  # the best passages, among which neighbours are sought
-SELF_LIKENESS = 0.01  # a passage with no neighbour much nearer than this keeps its own score
+SELF_LIKENESS = 0.05  # a passage with no neighbour much nearer than this keeps its own score
+VECTOR_LIKENESS = 0.6  # embeddings, against words, in telling which passages are alike
+NEAREST = 30  # passages nearest in meaning, which show what the embedding already understands
+RESIDUAL_POWER = 0.25  # how far the words' score turns to the terms that those passages lack
+RESIDUAL_FLOOR = 0.2  # bounds the gain of a term that none of them has
 LEAST_SPREAD = 0.1  # of cosines: a tiny library's best must not seem certain
 
 DOCUMENT, FEEDBACK, SIMILAR = "(document)", "(feedback terms)", "(similar passages)"
@@ -50,17 +56,19 @@ class _Evidence(NamedTuple):
 
 
 def hybrid(request: Request) -> Scored:
-    """BM25 and the cosine of embeddings in equal parts. Without embeddings, BM25 alone."""
+    """BM25 and the cosine of embeddings, in nearly equal parts. Without embeddings, BM25 alone."""
     return _joined([_words(request, request.query, 1 - MEANING_SHARE), *_meaning(request)])
 
 
 def auto(request: Request) -> Scored:
     """Words, their document's and meaning; then pseudo feedback; then agreement of neighbours."""
-    query, words = _topical(request), 1 - MEANING_SHARE
+    query, words, meaning = _topical(request), 1 - MEANING_SHARE, _meaning(request)
+    if meaning:
+        query = _residual(request, query, _joined(meaning).top(request.snapshot, NEAREST).rows)
     evidence = [
         _words(request, query, words * (1 - DOCUMENT_SHARE)),
         _documents(request, query, words * DOCUMENT_SHARE),
-        *_meaning(request),
+        *meaning,
     ]
     top = _joined(evidence).top(request.snapshot, FEEDBACK_PASSAGES)
     if len(top.rows) < 2:
@@ -78,6 +86,14 @@ def _topical(request: Request) -> Query:
     query = request.query
     holders, occurrences = request.statistics.frequencies(query.terms)
     return replace(query, weights=query.weights**REPEAT_POWER * (occurrences + 1) / (holders + 0.5))
+
+
+def _residual(request: Request, query: Query, nearest: Rows) -> Query:
+    """Weigh up the terms that the embedding overlooks, so that words and meaning err apart."""
+    cells = term_cells(request.snapshot, nearest)
+    holders = np.append(np.bincount(cells.columns), 0)[find(cells.terms, query.terms)]
+    understood = holders / holders.max(initial=1)
+    return replace(query, weights=query.weights / (understood + RESIDUAL_FLOOR) ** RESIDUAL_POWER)
 
 
 def _scorer(request: Request) -> Bm25:
@@ -99,14 +115,12 @@ def _documents(request: Request, query: Query, share: float) -> _Evidence:
 def _meaning(request: Request) -> list[_Evidence]:
     if request.snapshot.model is None:
         return []
-    vector = dense.vector_of(request)
-    mean = dense.mean_cosine(request, vector)
-
-    def above_mean(rows: Rows) -> Scores:
-        return dense.cosines(request.snapshot, vector, rows) - mean
-
-    pool = dense.nearest(request, vector)
-    return [_Evidence(MEANING_SHARE, pool, above_mean, dense.MEANING, LEAST_SPREAD)]
+    space = dense.Centred(request)
+    vector = space.query(dense.vector_of(request))
+    score = partial(space.cosines, vector)
+    return [
+        _Evidence(MEANING_SHARE, dense.nearest(request, vector), score, dense.MEANING, LEAST_SPREAD)
+    ]
 
 
 def _joined(evidence: Sequence[_Evidence]) -> Scored:
@@ -130,17 +144,26 @@ def _joined(evidence: Sequence[_Evidence]) -> Scored:
     return Scored(rows, np.array(scales) @ np.array(values), explain)
 
 
-def _smoothed(request: Request, scored: Scored) -> Scored:
-    """Mix each of the best passages' scores with those of its like in other documents."""
-    snapshot = request.snapshot
-    top = scored.top(snapshot, NEIGHBOURHOOD)
-    cells = unit_vectors(snapshot, request.statistics, top.rows, CONTEXT_WEIGHT)
+def _likeness(request: Request, rows: Rows) -> Scores:
+    """How alike each two passages are, by their words and any embeddings."""
+    cells = unit_vectors(request.snapshot, request.statistics, rows, CONTEXT_WEIGHT)
     shared = np.bincount(cells.columns, minlength=len(cells.terms)) > 1
     kept = shared[cells.columns]
-    vectors = np.zeros((len(top.rows), shared.sum()), np.float32)
-    vectors[cells.owners[kept], np.cumsum(shared)[cells.columns[kept]] - 1] = cells.counts[kept]
-    owners = snapshot.owners[top.rows]
-    likeness = (vectors @ vectors.T) ** 2 * (owners[:, None] != owners)
+    words = np.zeros((len(rows), shared.sum()), np.float32)
+    words[cells.owners[kept], np.cumsum(shared)[cells.columns[kept]] - 1] = cells.counts[kept]
+    likeness: Scores = words @ words.T
+    if (vectors := passage_vectors(request.snapshot, rows)) is None:
+        return likeness
+    centred = dense.Centred(request).passages(vectors)
+    near = np.maximum(centred @ centred.T, 0) ** 3  # cubed, cosines are as sparse as those of words
+    return np.asarray((1 - VECTOR_LIKENESS) * likeness + VECTOR_LIKENESS * near)
+
+
+def _smoothed(request: Request, scored: Scored) -> Scored:
+    """Mix each of the best passages' scores with those of its like in other documents."""
+    top = scored.top(request.snapshot, NEIGHBOURHOOD)
+    owners = request.snapshot.owners[top.rows]
+    likeness = _likeness(request, top.rows) * (owners[:, None] != owners)
     likeness *= likeness >= np.sort(likeness, axis=1)[:, -NEIGHBOURS:][:, :1]
     np.fill_diagonal(likeness, SELF_LIKENESS)
     shift = np.zeros(len(scored.rows))
