@@ -35,9 +35,9 @@ def compare(folder: Path, fast: bool, work: Path) -> list[str]:
         for name in ("near", "far"):
             url = stack.enter_context(Server(libraries[name]).in_background()).url
             libraries["home"].add_peer(name, url, libraries[name].create_token("home").token)
-        scores = []
-        for name in ("merged", "home"):
-            rankings = libraries[name].rank(list(queries.values()), peers=name == "home")
+        scores, texts = [], list(queries.values())
+        apart = [libraries["home"].rank_with_peers(text)[0] for text in texts]
+        for rankings in (libraries["merged"].rank(texts), apart):
             run = {id: dict(ranking) for id, ranking in zip(queries, rankings, strict=True)}
             scores.append(ir_measures.calc_aggregate([MEASURE], judgements, run)[MEASURE])
     return [folder.name, *(f"{score:.3f}" for score in scores)]

@@ -78,7 +78,7 @@ def test_highlights_mark_the_query_words(library_of):
     assert [hit.text[start:end] for start, end in hit.highlights] == [
         "Pointers",
         "órgãos",
-        "pointer",
+        "pointer’s",
     ]
 
 

@@ -15,8 +15,10 @@ from conspect.language.terms import is_compound, stem, words_of
 from conspect.store.segment import Hashes
 
 COMPOUND_WEIGHT = 0.5  # its parts count already; this only prefers the same spelling
+LITERAL_WEIGHT = 4.0  # but a compound that is the whole query is wanted as it is spelled
 
 _QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
+_LITERAL = re.compile(r"\s*+[^\W_]++(?:(?:[-_.][^\W_]++)++|\+\+|#)\??\s*")
 _WIDE = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
 _WORD = re.compile(r"[\w\u0300-\u036f]+")
 
@@ -30,6 +32,11 @@ class Query:
     weights: NDArray[np.float64]
     phrases: tuple[str, ...] = ()
     vector: NDArray[np.float32] | None = None
+
+    @property
+    def literal(self) -> bool:
+        """Whether the query is one compound, such as `max_len` or `C++`."""
+        return bool(_LITERAL.fullmatch(self.text))
 
     def mixed(self, terms: Hashes, weights: NDArray[np.float64], share: float) -> Query:
         """This query with other terms making up a share of its weight, which stays the same."""
@@ -66,6 +73,8 @@ def parse_all(texts: Sequence[str]) -> list[Query]:
             if weight := worth[token] or (1.0 if keep_stops else 0.0):
                 term = hashes[stems[token]]
                 weights[term] = weights.get(term, 0.0) + weight
+        if weights and _LITERAL.fullmatch(text):
+            weights[hashes[stems[own[-1]]]] = LITERAL_WEIGHT
         terms = np.array(list(weights), np.uint64)
         queries.append(Query(text, terms, np.array(list(weights.values())), phrases))
     return queries
@@ -97,7 +106,7 @@ def matching_spans(texts: Sequence[str], terms: Hashes) -> list[list[tuple[int, 
 
 def _spans(text: str, words: set[str]) -> list[tuple[int, int]]:
     # One byte a character keeps the offsets, and shows the scanner each word that is all ASCII.
-    spans = word_spans(text.encode("ascii", "replace"), hash_words(sorted(words)))
+    spans = word_spans(text.replace("’", "'").encode("ascii", "replace"), hash_words(sorted(words)))
     if text.isascii() or not _WIDE.search(text):
         return spans
     wide = [found for found in _WORD.finditer(text) if not found[0].isascii()]

@@ -1,0 +1,71 @@
+"""The docs' examples run as written, and every command is documented."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import typer
+
+from conspect.cli.main import app
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def commands(command, path=()):
+    yield path, command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, (*path, name))
+
+
+def run_line(run, line):
+    """Run our own command in this process, where its models are loaded, and others in a shell."""
+    words = shlex.split(line, comments=True)
+    if not words:
+        return
+    if words[0] != "conspect":
+        subprocess.run(line, shell=True, check=True)
+    elif ">" in words:
+        Path(words[-1]).write_text(run(*words[1:-2]).out, encoding="utf-8")
+    else:
+        run(*words[1:])
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+)
+def test_examples_run(page, run, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(code, names)
+        else:
+            for line in code.replace("\\\n", " ").splitlines():
+                run_line(run, line)
+
+
+def test_every_command_and_option_is_documented():
+    manual = "\n".join(page.read_text() for page in PAGES)
+    missing = []
+    for path, command in commands(typer.main.get_command(app)):
+        if not re.search(rf"(conspect |`){' '.join(path)}\b", manual):
+            missing.append(" ".join(path))
+        options = [option for option in command.params if option.opts[0].startswith("-")]
+        missing += [
+            f"{' '.join(path)} {option.opts[0]}"
+            for option in options
+            if not any(name in manual for name in option.opts + option.secondary_opts)
+        ]
+    assert not missing
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text()))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
