@@ -64,7 +64,7 @@ def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
         app.include_router(module.router, include_in_schema=False)
     app.get("/api/health", tags=["Server"], openapi_extra={"security": []})(health)
     app.mount("/static", StaticFiles(directory=STATIC))
-    for error in REFUSED:
+    for error in (*REFUSED, Exception):
         app.add_exception_handler(error, refusal)
     app.exception_handler(Accepted)(_accepted)
     app.add_middleware(Gate, doorkeeper=doorkeeper, refuse=refusal)

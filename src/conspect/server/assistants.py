@@ -14,7 +14,7 @@ from mcp_types import ToolAnnotations
 from pydantic import Field
 
 from conspect.answering.results import Hit, Topic
-from conspect.concepts.results import Concept, Fact, Summary
+from conspect.concepts.results import Concept, Fact, Quote
 from conspect.errors import ConspectError
 from conspect.indexing.results import Listed
 from conspect.library import Library
@@ -121,9 +121,10 @@ class Tools:
         """Find who does what to whom, with the sentences that say so. `about` is in any role."""
         return self._library.facts(about=about, agent=agent, action=action, object=object, n=n)
 
-    def summarize(self, documents: Scope = (), n: Few = 7) -> Summary:
+    def summarize(self, documents: Scope = (), n: Few = 7) -> list[Quote]:
         """Pick the sentences that carry the main points, verbatim."""
-        return self._library.summarize(known_ids(self._library, documents), n=n)
+        summary = self._library.summarize(known_ids(self._library, documents), n=n)
+        return [point.sentence for point in summary.points]
 
     def outline(self, documents: Scope = (), n: Few = 50, offset: Offset = 0) -> list[Topic]:
         """List topics, with how many passages of each kind they have and the kinds they lack."""

@@ -79,6 +79,8 @@ class Prose:
         """All of it, less any opening headings that `without` already shows."""
         blocks = self._blocks
         while len(blocks) > 1 and self._repeats(blocks[0], without):
+            if self._in_focus(blocks[0]) and not self._in_focus(blocks[1]):
+                break
             blocks = blocks[1:]
         return self._html(blocks)
 

@@ -49,5 +49,7 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
     message = public_message(error, learner=not (caller and caller.edits))
     if isinstance(error, InputError):
         return 404 if isinstance(error, NotFoundError) else 400, message
+    if not isinstance(error, REFUSED):
+        return 500, message  # uvicorn logs its traceback
     logging.getLogger("uvicorn.error").error("%s", error)
     return 503, message

@@ -48,7 +48,7 @@ def paged(items: list[Item], page: int, size: int) -> Paged[Item]:
     return Paged(items[(page - 1) * size : page * size], page, pages, len(items))
 
 
-def link(path: str, **parameters: Any) -> str:
+def link(path: str, /, **parameters: Any) -> str:
     """An address within the site. Parameters that are None, False or empty are left out."""
     given = {name: v for name, v in parameters.items() if v is not False and v not in (None, "")}
     return f"{path}?{urlencode(given, doseq=True)}" if given else path

@@ -13,7 +13,7 @@ from typing import Self
 
 import uvicorn
 
-from conspect.errors import ConspectError, InputError
+from conspect.errors import InputError
 from conspect.library import Library
 from conspect.server.access import Doorkeeper, Settings
 from conspect.server.app import create_app
@@ -123,7 +123,7 @@ class Server:
 
     def _warm_up(self) -> None:
         """Load the kernels and models before the first question. That reports any error itself."""
-        with contextlib.suppress(ConspectError):
+        with contextlib.suppress(Exception):  # the library may even be closed by now
             self.library.search("what is this about", record=False)
 
 

@@ -20,8 +20,8 @@ from conspect.server.visit import Reader, Visit
 router = APIRouter()
 
 STEP, MOST_SHOWN = 8, 48  # passages
-_TOPICS = 6
-_TOPIC_CHARACTERS = 32  # a longer title is a sentence, and makes a poor example of a question
+_TOPICS = 5
+_TOPIC_CHARACTERS = 26  # a longer title is a sentence, and makes a poor example of a question
 _LOCAL = (None, "local")
 
 

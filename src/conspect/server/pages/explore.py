@@ -103,7 +103,7 @@ def thesaurus(visit: Reader, word: Words = "", page: int = 1) -> Response:
         job, found = visit.page_job("Studying the word", word, lambda it: _word(it, word))
         return _render(visit, "word", job=job, word=word, found=found)
     job, listing = visit.page_job("Building the thesaurus", (), Library.words_thesaurus)
-    terms = paged(list(listing.items) if listing else [], page, _TERMS)
+    terms = paged(sorted(listing.items if listing else (), key=lambda t: -t.count), page, _TERMS)
     return _render(visit, "thesaurus", job=job, terms=terms, thin=listing and listing.thin)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -67,13 +66,6 @@ class Extract(Body):
     keep: bool = Field(True, description="Pass the findings on to facts and the graph.")
 
 
-@dataclass(frozen=True, slots=True)
-class KeyedEntry(Entry):
-    """An entry of the dictionary. A decision names it by `id`, as its `key`."""
-
-    id: str = ""
-
-
 def learned_models(library: Library, names: Sequence[str]) -> list[str]:
     """Names of the library's own models. Any other would be taken for a path on disk."""
     if missing := [name for name in names if name not in library.models()]:
@@ -120,18 +112,18 @@ def models(visit: Editor) -> list[str]:
 
 
 @router.get("/dictionary")
-def dictionary_entries(visit: Editor) -> list[KeyedEntry]:
+def dictionary_entries(visit: Editor) -> list[Entry]:
     """The learned dictionary's entries, in rank order."""
-    return _keyed(visit.library.dictionary_entries(*learned_models(visit.library, ["dictionary"])))
+    return visit.library.dictionary_entries(*learned_models(visit.library, ["dictionary"]))
 
 
 @router.post("/review", responses=AS_JOB)
-async def review(visit: Editor, asked: Review) -> list[KeyedEntry]:
+async def review(visit: Editor, asked: Review) -> list[Entry]:
     """Keep, drop or rename entries of the dictionary, and return those that changed."""
 
-    def decide(library: Library) -> list[KeyedEntry]:
+    def decide(library: Library) -> list[Entry]:
         (name,) = learned_models(library, ["dictionary"])
-        return _keyed(library.review(name, asked.decisions, cut=asked.cut))
+        return library.review(name, asked.decisions, cut=asked.cut)
 
     return await visit.job("Reviewing", decide, writes=True)
 
@@ -164,7 +156,3 @@ async def extract_table(
 def _extract(library: Library, asked: Extract) -> list[Extracted]:
     using, ids = learned_models(library, asked.using), known_ids(library, asked.documents)
     return library.extract(using=using, documents=ids or None, keep=asked.keep)
-
-
-def _keyed(entries: list[Entry]) -> list[KeyedEntry]:
-    return [KeyedEntry(**asdict(entry), id=entry.key) for entry in entries]

@@ -53,7 +53,7 @@ class Search(Ranking):
     """One query."""
 
     q: Text = Field(description="A question, or some words.")
-    id: Text | None = Field(None, description="Handed back in the result.")
+    id: Text = Field("1", description="Handed back in the result.")
     kind: Kind | None = Field(None, description="Only passages of this kind.")
     rerank: bool = Field(True, description="Let the cross-encoder read the best, unless busy.")
     peers: bool = Field(False, description="Ask the registered libraries too.")

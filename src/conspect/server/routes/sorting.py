@@ -34,6 +34,7 @@ from conspect.sorting.results import (
     CategoryWeighting,
     Cluster,
     ClusterMethod,
+    ClusterScores,
     Duplicates,
     Point,
     Weighting,
@@ -194,6 +195,25 @@ def correct(visit: Editor, correction: Correction) -> str:
 def corrections(visit: Editor, of: Of = "library") -> dict[str, str]:
     """The category that `correct` gave each document."""
     return visit.site.desk(of).library.corrections()
+
+
+@router.get("/evaluate/clusters", responses=AS_JOB)
+async def evaluate_clusters(
+    visit: Editor,
+    of: Of = "library",
+    method: ClusterMethod = "auto",
+    weighting: Weighting = "auto",
+    label_column: Label | None = None,
+) -> list[ClusterScores]:
+    """Score a clustering against the documents' own labels or folders."""
+
+    def score(library: Library) -> list[ClusterScores]:
+        scored = visit.site.desk(of).seen_by(library)
+        return scored.evaluate_clusters(
+            methods=[method], weightings=[weighting], label_column=label_column
+        )
+
+    return await visit.job("Evaluating", score)
 
 
 @router.get("/evaluate/categories", responses=AS_JOB)

@@ -16,7 +16,7 @@ function followText() {
   if (picture.getBoundingClientRect().left < innerWidth / 3) return; // it is below the text
   const line = innerHeight / 4;
   const passage = document.getElementById("passage")?.getBoundingClientRect();
-  const inView = passage && passage.top >= 0 && passage.top < innerHeight / 2;
+  const inView = passage && passage.top >= 0 && passage.top < innerHeight * 0.6;
   const blocks = document.querySelectorAll(`${inView ? "#passage" : ".prose"} [data-page]`);
   const read = [...blocks].find((block) => inView || block.getBoundingClientRect().bottom > line);
   if (read) turnTo(Number(read.dataset.page));

@@ -1,0 +1,300 @@
+"""Each flow of the web app, in headless Chromium against a real server."""
+
+import csv
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import conspect
+
+DEALS = {
+    "one": "🐘 News.\r\nAcme bought Zed last year. The weather was mild.",
+    "two": "Globex bought Hooli in March. Prices rose.",
+    "three": "Initech bought Umbrella for cash. Nobody objected.",
+}
+TOPICS = {
+    "Animals": "otters seals whales swim sea fish hunt",
+    "Computing": "compilers parse code programs memory processors",
+}
+SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+
+DROP = """(zone, files) => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+    zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+BOX = """(words) => {
+    const pieces = [...document.querySelectorAll("#text [data-at]")].map((p) => p.firstChild);
+    const node = pieces.find((piece) => piece.data.includes(words));
+    const range = new Range();
+    range.setStart(node, node.data.indexOf(words));
+    range.setEnd(node, range.startOffset + words.length);
+    return range.getBoundingClientRect().toJSON();
+}"""
+STICKING_OUT = """() => document.documentElement.scrollWidth <= innerWidth ? []
+    : [...document.querySelectorAll("main *")].filter(
+        (e) => e.getBoundingClientRect().right > innerWidth).map((e) => e.outerHTML.slice(0, 60))"""
+UNNAMED = """() => [...document.querySelectorAll("a, button, input, select, textarea, img")].filter(
+    (e) => e.type !== "hidden" && !e.labels?.length && !e.hasAttribute("alt")
+        && !(e.ariaLabel || e.textContent.trim())).map((e) => e.outerHTML)"""
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=isinstance(name, str)).first.click()
+
+
+def ask(page, question):
+    page.get_by_label("Your question").fill(question)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def select(page, words):
+    box = page.evaluate(BOX, words)
+    middle = box["top"] + box["height"] / 2
+    page.mouse.move(box["left"] + 1, middle)
+    page.mouse.down()
+    page.mouse.move(box["right"] - 1, middle, steps=2)
+    page.mouse.up()
+
+
+def mark(page, label):
+    count = page.locator(".marks .pill").count()
+    page.get_by_label("Label").fill(label)
+    page.keyboard.press("Enter")
+    expect(page.locator(".marks .pill")).to_have_count(count + 1)
+
+
+def test_ask_and_read(served, open_page):
+    token = served.library.create_token("class").token
+    page = open_page(served.url)
+    page.get_by_label("Token").fill(token)
+    click(page, "Sign in")
+    expect(page.locator(".sections a")).to_have_text(["Ask", "Explore", "Library"])
+
+    ask(page, "what is a poniter")
+    first = page.locator(".hit").first
+    expect(page.locator(".corrected")).to_contain_text("what is a pointer")
+    expect(first.locator("h2")).to_have_text("What is a pointer?")
+    assert "holds the memory address" in "".join(first.locator("mark.answer").all_inner_texts())
+
+    page.keyboard.press("n")
+    expect(first.locator("h2")).not_to_have_text("What is a pointer?")
+    click(page, "Undo the last")
+    expect(first.locator("h2")).to_have_text("What is a pointer?")
+    third = page.locator(".hit").nth(2).get_attribute("id")
+    page.locator(f"#{third}").get_by_role("button", name="Helpful", exact=True).click()
+    expect(first).to_have_attribute("id", third)
+    expect(first.locator("[aria-pressed=true]")).to_be_focused()
+
+    click(page, "How-to", "link")
+    expect(page.locator(".kinds [aria-current]")).to_have_text("How-to")
+    assert set(page.locator(".hit .pill").all_inner_texts()) == {"How-to"}
+    page.wait_for_load_state()
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator("#passage")).to_be_in_viewport()
+    expect(page.locator("#passage")).to_contain_text("How to use a pointer")
+    expect(page.locator("#concepts")).to_contain_text("pointer")
+    expect(page.locator("aside .links a")).to_have_count(5)
+
+    page.keyboard.press("/")
+    ask(page, "pointer")
+    suggestion = page.locator("#suggestions button").first
+    text = suggestion.inner_text()
+    suggestion.click()
+    expect(page.get_by_label("Your question")).to_have_value(text)
+    ask(page, "Who painted the Mona Lisa?")
+    expect(page.locator(".uncovered")).to_be_visible()
+    assert [each.times for each in served.library.unanswered()] == [1]
+
+    click(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_ask_the_peers(served, serve, library_of, open_page):
+    other = serve(library_of({"seals.txt": "A pointer dog points at seals. Seals bark at it."}))
+    served.library.add_peer("zoo", other.url, other.library.create_token("home").token)
+    served.library.add_peer("locked", other.url, "conspect_revoked")
+    page = open_page(served.link)
+    page.get_by_label("Ask the other libraries too").check()
+    ask(page, "seals bark")
+    expect(page.locator(".hit footer .pill").first).to_have_text("zoo")
+    expect(page.locator(".notice")).to_contain_text("No answer from locked")
+    click(page, "Helpful")
+    expect(page.locator("#toast")).to_contain_text("Thank you")
+    assert {peer.name: peer.helpful for peer in served.library.peers()} == {"zoo": 1, "locked": 0}
+
+
+def test_library_and_a_pdf(serve, open_page, write_pdf, tmp_path):
+    served = serve(conspect.Library(tmp_path / "new", jobs=1), fast=True)
+    page = open_page(served.link)
+    click(page, "Add files", "link")
+    page.wait_for_load_state()
+    page.locator("#add").evaluate(DROP, [["key.md", "The answer is 42."], ["bad.pdf", "no PDF"]])
+    expect(page.locator("#toast")).to_have_text("1 added, 0 updated, 1 could not be read.")
+    expect(page.locator(".skipped .pill")).to_have_text("damaged")
+    click(page, "Dismiss")
+    expect(page.locator(".skipped")).to_have_count(0)
+
+    pages = [[f"{who} in line {n}." for n in range(50)] for who in ("Otters float", "Seals bark")]
+    page.locator("input[type=file]").set_input_files(write_pdf(tmp_path / "notes.pdf", *pages))
+    expect(page.locator("#toast")).to_have_text("1 added, 0 updated, 0 could not be read.")
+    click(page, re.compile("^uploads"), "link")
+    click(page, "Hide key.md from learners")
+    expect(page.locator("#documents .pill")).to_have_text("Hidden")
+
+    click(page, "Access", "link")
+    page.get_by_label("Name", exact=True).fill("class")
+    click(page, "Make a link")
+    expect(page.locator("#invitation")).to_be_visible()
+    learner = open_page(page.locator("#invitation input").input_value())
+    learner.goto("/library?folder=uploads")
+    expect(learner.locator("#documents li")).to_have_text([re.compile("notes.pdf")])
+    learner.goto("/?q=seals bark")
+    learner.locator(".hit h2 a").first.click()
+    picture = learner.get_by_alt_text("Page 2 of the original")
+    assert picture.evaluate("image => image.decode().then(() => image.naturalHeight)") > 1000
+    original = learner.get_by_role("link", name="Open the original").get_attribute("href")
+    assert original.endswith("#page=2") and learner.request.get(original).body()[:4] == b"%PDF"
+    click(learner, "Previous page")
+    expect(learner.get_by_alt_text("Page 1 of the original")).to_be_visible()
+
+    click(page, "Revoke class")
+    expect(page.locator("#tokens")).to_contain_text("No token")
+    assert learner.reload().status == 401
+
+
+def test_explore(served, open_page):
+    page = open_page(served.link)
+    page.goto("/explore")
+    expect(page.locator(".map circle")).to_have_count(10)
+    page.locator(".groups a").first.click()
+    expect(page.locator(".links a").first).to_be_visible()
+    click(page, "Outline", "link")
+    expect(page.locator(".outline tbody tr")).to_have_count(10)
+    click(page, "Graph", "link")
+    click(page, "pointer", "link")
+    expect(page.locator(".drawing")).to_contain_text("address")
+    click(page, "Facts", "link")
+    page.get_by_label("Who or what").fill("dereference operator")
+    click(page, "Find")
+    expect(page.locator("#facts li").first).to_contain_text("dereference operator")
+    click(page, "Thesaurus", "link")
+    page.locator(".headwords h2").get_by_text("pointer", exact=True).click()
+    page.locator("#uses a").first.click()
+    expect(page.locator("#passage")).to_contain_text(re.compile("pointer", re.IGNORECASE))
+
+
+@pytest.mark.parametrize("by", ["names", "examples"])
+def test_sort(served, open_page, by):
+    rows = [
+        f"{name} {n};{' '.join(words.split()[n:])}"
+        for name, words in TOPICS.items()
+        for n in range(4)
+    ]
+    table = "\n".join(["Title;Abstract", *rows, "Odd one;Sonnets rhyme in fourteen lines"])
+    page = open_page(served.link)
+    page.goto("/sort")
+    page.locator("#submissions").evaluate(DROP, [["papers.csv", table]])
+    expect(page.locator("#held")).to_contain_text("9 documents")
+    if by == "names":
+        page.locator("textarea").fill("\n".join(map(": ".join, TOPICS.items())))
+    else:
+        examples = [f"{name},{words} {n}" for name, words in TOPICS.items() for n in range(3)]
+        page.locator("#examples").evaluate(
+            DROP, [["old.csv", "\n".join(["Label,Text", *examples])]]
+        )
+        expect(page.locator("#given")).to_contain_text("1 file of examples")
+    click(page, "Sort 9 documents")
+
+    expect(page.locator(".doubt h2")).to_have_text("Odd one")
+    while page.locator(".doubt").count():
+        odd = page.locator(".doubt h2").inner_text() == "Odd one"
+        with page.expect_navigation():
+            click(page, "Computing") if odd else page.keyboard.press("1")
+    expect(page.locator("#left")).to_have_text("0 of 9 documents to decide")
+    click(page, re.compile("^Learn from"))
+    expect(page.get_by_role("button", name="Learn from")).to_have_count(0)
+    click(page, "Table", "link")
+    page.get_by_label("Category of Animals 3").select_option("Computing")
+    expect(page.get_by_role("button", name="Learn from 1 decision")).to_be_visible()
+
+    with page.expect_download() as download:
+        click(page, "CSV", "link")
+    with download.value.path().open(encoding="utf-8-sig") as saved:
+        answers = {row["Title"]: row["category"] for row in csv.DictReader(saved)}
+    expected = {f"{name} {n}": name for name in TOPICS for n in range(4)}
+    assert answers == expected | {"Odd one": "Computing", "Animals 3": "Computing"}
+    assert served.library.status().documents == 10
+
+
+def test_teach(serve, library_of, open_page):
+    served = serve(library_of(DEALS))
+    page = open_page(served.link)
+    page.goto("/teach/annotate?document=one")
+    select(page, "Acme")
+    mark(page, "buyer")
+    page.locator("#marker").get_by_text("Entity").click()
+    select(page, "Zed")
+    mark(page, "company")
+    page.locator("#marker").get_by_text("Relation").click()
+    select(page, "Acme")
+    select(page, "Zed")
+    mark(page, "owns")
+    found = {(a.kind, a.label, a.text, a.tail_text) for a in served.library.annotations("one")}
+    assert found == {
+        ("role", "buyer", "Acme", None),
+        ("entity", "company", "Zed", None),
+        ("relation", "owns", "Acme", "Zed"),
+    }
+    page.goto("/teach/annotate?document=two")
+    page.get_by_label("Words").fill("Globex")
+    mark(page, "buyer")
+
+    click(page, "Done, go and learn", "link")
+    click(page, "Learn roles")
+    entry = page.locator("#entries li", has_text="bought").first
+    entry.get_by_role("button", name="Always").click()
+    expect(entry.locator("[aria-pressed=true]")).to_have_text("Always")
+    entry.locator("input").fill("acquirer")
+    with page.expect_response(re.compile("again=1")):
+        page.keyboard.press("Enter")
+    click(page, "See the extractions", "link")
+    expect(page.locator(".findings", has_text="three")).to_contain_text("acquirer Initech")
+    click(page, "three", "link")
+    expect(page.locator("mark.found")).to_have_text("Initech")
+
+    page.goto("/teach/kinds")
+    page.get_by_label("Word or phrase").fill("takeover")
+    click(page, "Add")
+    expect(page.locator("#lessons")).to_contain_text("takeover")
+
+
+def test_on_a_phone_pages_fit_name_their_controls_and_keep_markup_as_text(
+    serve, library_of, open_page
+):
+    text = f"{SCRIPT} Otters eat fish. {'long' * 60}"
+    records = [
+        {"id": f"{SCRIPT}'\"{n}", "title": f"{SCRIPT} {n}", "text": text, SCRIPT: SCRIPT}
+        for n in range(3)
+    ]
+    served = serve(library_of(records))
+    id = records[0]["id"]
+    served.library.annotate(id, "<b onclick=alert(3)>", 0, 8)
+    served.library.categorize(names=[SCRIPT, "Otters"])
+    served.library.create_token("<img src=x onerror=alert(4)>")
+    page = open_page(served.link, width=360)
+    showing = [f"/?q=otters {SCRIPT}&again=1", f"/read?document={id}", "/library?find=script"]
+    showing += [f"/teach/annotate?document={id}", "/teach", "/explore", "/explore/outline"]
+    showing += ["/sort?of=library", "/sort/table?of=library", f"/read?document=no {SCRIPT}"]
+    showing += [f"/sort/unsure?of=library&document={id}"]
+    others = ["/", "/library/access", "/explore/facts", "/explore/graph", "/explore/thesaurus"]
+    for address in showing + others:
+        page.goto(address)
+        expect(page.locator("[data-job]")).to_have_count(0)
+        assert address in others or SCRIPT in page.locator("main").text_content(), address
+        assert page.locator("main script, main img, main b").count() == 0, address
+        assert page.evaluate(STICKING_OUT) == [], address
+        assert page.evaluate(UNNAMED) == [], address
