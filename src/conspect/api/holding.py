@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -130,7 +129,11 @@ class Holding(LibraryBase):
         """Every document's id, title and size, in the order of their ids."""
         snapshot, hidden = self.snapshot(), self._hidden_ids()
         rows = snapshot.catalogue.sql.run("SELECT id, title, passages FROM documents ORDER BY id")
-        return [Listed(*row, row[0] in hidden) for row in rows if row[0] not in snapshot.hidden]
+        return [
+            Listed(id, title, size, id in hidden)
+            for id, title, size in rows
+            if id not in snapshot.hidden
+        ]
 
     def status(self) -> Status:
         """The library's size and model, and the files that it could not read."""
@@ -169,4 +172,4 @@ def _flattened(groups: tuple[Sources, ...]) -> list[Source]:
     sources = [source for group in groups for source in as_list(group)]
     if not sources:
         raise NotFoundError("no file or folder was named. Name at least one.")
-    return list(map(os.fspath, sources))
+    return sources

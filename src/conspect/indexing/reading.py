@@ -42,7 +42,7 @@ def read_files(
     whole = (file for file in files if not is_streamed(file.name))
     batches = batched(whole, lambda file: FILE_BYTES + file.size, BATCH_BYTES)
     jobs = ([_job(file, workers) for file in batch] for batch in batches)
-    results = workers.map_guarded(
+    results: Iterator[Sequence[Result | Skipped]] = workers.map_guarded(
         partial(_read_batch, columns, finish, READ_SECONDS), jobs, _crashed
     )
     for file in files:
@@ -61,8 +61,8 @@ def _job(file: Found, workers: Workers) -> _Job:
 
 def _read_batch(
     columns: Columns, finish: Callable[[Document], Result], seconds: float, jobs: Sequence[_Job]
-) -> list[list[Result | Skipped]]:
-    results = []
+) -> list[Sequence[Result | Skipped]]:
+    results: list[Sequence[Result | Skipped]] = []
     with Path(os.devnull).open("w") as silence:
         for job in jobs:
             # This watchdog needs no interpreter, so it also ends a hang inside a C library.

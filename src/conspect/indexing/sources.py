@@ -37,7 +37,7 @@ def listed(sources: Iterable[Source]) -> Iterator[list[Listing]]:
     with tempfile.TemporaryDirectory() as scratch:
         yield [
             _piped(Path(scratch)) if name == STANDARD_INPUT else _listing(name)
-            for name in dict.fromkeys(map(os.fspath, sources))
+            for name in dict.fromkeys(os.fspath(source) for source in sources)
         ]
 
 

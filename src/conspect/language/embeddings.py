@@ -30,7 +30,7 @@ def fetch(model: str, file: str) -> Path:
     try:
         if isinstance(kept := try_to_load_from_cache(model, file), str):
             return Path(kept)
-        logging.set_verbosity_error()
+        logging.set_verbosity(logging.ERROR)
         return Path(hf_hub_download(model, file))
     except Exception as error:  # the hub's errors, and its HTTP client's, share no other base
         raise ModelError(

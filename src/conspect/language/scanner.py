@@ -195,7 +195,7 @@ def _scan(
 def _spans_of(data: NDArray[np.uint8], end: int, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
     spans = np.empty((len(data), 2), np.int64)
     count = 0
-    for word in range(_find_words(data, np.int64(0), end, np.bool_(False), spans)):
+    for word in range(_find_words(data, 0, end, False, spans)):
         if _hash(data, spans[word, 0], spans[word, 1]) in hashes:
             spans[count, 0], spans[count, 1] = spans[word, 0], spans[word, 1]
             count += 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ssl
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -94,4 +94,4 @@ def _client() -> httpx.Client:
     )
 
 
-_reader = cache(TypeAdapter)
+_reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

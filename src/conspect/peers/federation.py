@@ -100,7 +100,7 @@ class Federation:
             merged=True,
         )
 
-    def conclude(self, contributors: Container[str]) -> tuple[PeerStatus, ...]:
+    def conclude(self, contributors: Container[str | None]) -> tuple[PeerStatus, ...]:
         """Note which peers had any of the hits, and say what became of each."""
         asked = [name for name, status in self._statuses.items() if status.status != "passed over"]
         registry.note_search(self._entries, {name: name in contributors for name in asked})

@@ -97,7 +97,7 @@ def _counts(snapshot: Snapshot, terms: Hashes) -> Counts:
 
 
 def _vectors(snapshot: Snapshot, rows: Rows) -> list[str]:
-    vectors = {}
+    vectors: dict[int, NDArray[np.int8]] = {}
     for segment, places, local in snapshot.split(rows) if snapshot.model else ():
         vectors.update(zip(places.tolist(), segment.arrays["vectors"][local], strict=True))
     return [vectors[place].tobytes().hex() for place in range(len(vectors))]

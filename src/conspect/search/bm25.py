@@ -87,17 +87,14 @@ class Bm25:
     def parts(self, query: Query, rows: Rows) -> Parts:
         """What each term adds to these rows."""
         parts: Parts = {}
+        lengths, curve = self.snapshot.lengths[rows], self._curve()
         weights = self._weights(query.terms, query.weights)
         for term, weight in zip(query.terms.tolist(), weights, strict=True):
             holders, counts = self.snapshot.postings(term)
-            parts[term] = np.array(
-                [
-                    weight * _gain(*counts[at], *self.snapshot.lengths[row], self._curve())
-                    if at >= 0
-                    else 0.0
-                    for row, at in zip(rows, find(holders, rows), strict=True)
-                ]
-            )
+            places, parts[term] = find(holders, rows), np.zeros(len(rows))
+            for at in np.flatnonzero(places >= 0):
+                (count, in_context), (length, context) = counts[places[at]], lengths[at]
+                parts[term][at] = weight * _gain(count, in_context, length, context, curve)
         return parts
 
     def best(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Term(NamedTuple):
     weight: float
     holders: int
     background: float
-    count: Values
+    counts: Values
 
 
 class Matches:
@@ -75,12 +76,12 @@ def score(model: Model, request: Request) -> Scored:
 
 def raw(matches: Matches, term: Term) -> Values:
     """The unsmoothed estimate."""
-    return formulas.raw_rate(term.count, matches.length)
+    return formulas.raw_rate(term.counts, matches.length)
 
 
 def dirichlet(matches: Matches, term: Term) -> Values:
     """The estimate under a Dirichlet prior, which is also the rate under a Gamma prior."""
-    return formulas.dirichlet(term.count, matches.length, term.background, matches.parameters.mu)
+    return formulas.dirichlet(term.counts, matches.length, term.background, matches.parameters.mu)
 
 
 def jelinek_mercer(matches: Matches, term: Term) -> Values:
@@ -98,7 +99,7 @@ def add_one(matches: Matches, term: Term) -> Values:
     """Laplace's estimate."""
     snapshot = matches.request.snapshot
     size = snapshot.memo("vocabulary size", lambda: _vocabulary_size(snapshot))
-    return formulas.add_one(term.count, matches.length, size)
+    return formulas.add_one(term.counts, matches.length, size)
 
 
 def query_likelihood(probability: Rate, matches: Matches) -> Contributions:
@@ -161,7 +162,7 @@ def bernoulli(matches: Matches) -> Contributions:
         )
 
     for term in matches:
-        chance = formulas.presence(np.sign(term.count), term.holders / (passages + 1), mu)
+        chance = formulas.presence(np.sign(term.counts), term.holders / (passages + 1), mu)
         yield term.hash, min(term.weight, 1) * np.log(chance / (1 - chance))
     yield OTHER_TERMS, _sums(matches.request, f"absence {mu}", absence)[matches.rows]
 
@@ -179,7 +180,7 @@ def tfidf(matches: Matches) -> Contributions:
     norms = np.sqrt(_sums(matches.request, "tf-idf squares", squares)[matches.rows])
     scale = np.linalg.norm(asked) * np.where(norms > 0, norms, 1)
     for term, weight, rare in zip(matches, asked, idf, strict=True):
-        yield term.hash, weight * formulas.tf_idf(term.count, rare) / scale
+        yield term.hash, weight * formulas.tf_idf(term.counts, rare) / scale
 
 
 def _poisson_terms(rate: Rate, matches: Matches) -> Iterator[tuple[int | str, Values, Values]]:
@@ -189,8 +190,10 @@ def _poisson_terms(rate: Rate, matches: Matches) -> Iterator[tuple[int | str, Va
     for term in matches:
         own, background = rate(matches, term), np.array([term.background])
         rest, rest_background = rest - own, rest_background - background
-        yield term.hash, *(formulas.log_poisson(term.weight, size * r) for r in (own, background))
-    yield OTHER_TERMS, *(formulas.log_poisson(0, size * r) for r in (rest, rest_background))
+        seen = partial(formulas.log_poisson, term.weight)
+        yield term.hash, seen(size * own), seen(size * background)
+    unseen = partial(formulas.log_poisson, 0)
+    yield OTHER_TERMS, unseen(size * rest), unseen(size * rest_background)
 
 
 def _sums(

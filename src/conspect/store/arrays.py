@@ -78,7 +78,7 @@ class Spool:
     """Arrays set aside on disk, to be read again in order."""
 
     def __init__(self, folder: Path) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=folder)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(folder))  # noqa: SIM115
         self._layouts: list[tuple[tuple[int, ...], np.dtype[Any]]] = []
 
     def append(self, array: NDArray[Any]) -> None:

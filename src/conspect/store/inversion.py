@@ -90,8 +90,8 @@ def _parts(
     by_row: dict[str, list[NDArray[Any]]],
     spools: dict[str, Spool],
 ) -> Iterator[Parts]:
-    terms, term_of = np.unique(np.concatenate(vocabulary.terms), return_inverse=True)
-    term_of = term_of.astype(np.int32)
+    terms, numbers = np.unique(np.concatenate(vocabulary.terms), return_inverse=True)
+    term_of = numbers.astype(np.int32)
     sizes = by_row.pop("sizes")
     arrays = _postings(term_of, len(terms), sizes, spools)
     arrays["starts"] = starts_of(np.concatenate(sizes))

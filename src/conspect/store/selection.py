@@ -15,7 +15,7 @@ from conspect.store.snapshot import Snapshot
 def select(snapshot: Snapshot, names: Iterable[Source]) -> list[str]:
     """The sorted ids of the documents that these names mean. Each name must mean some."""
     chosen: set[str] = set()
-    for name in map(os.fspath, names):
+    for name in (os.fspath(name) for name in names):
         found = [name] if name in snapshot else _on_disk(snapshot, name) or _by_id(snapshot, name)
         if not found:
             raise NotFoundError(
