@@ -34,7 +34,8 @@ class Learning(Extracting):
 
     Examples may name their documents instead of quoting them. Those are looked up in the sources
     `documents`, or else in the library. `roles` limits the labels that are learned, and `columns`
-    names a table's text and id columns.
+    names a table's text and id columns. With `fast`, or in a fast library, a model of entities or
+    relations does without the embedding model, and so runs faster and is less accurate.
     """
 
     def learn_dictionary(
@@ -80,6 +81,7 @@ class Learning(Extracting):
         output: Source | None = None,
         *,
         word_lists: WordLists = (),
+        fast: bool = False,
         documents: Sources = (),
         roles: Sequence[str] = (),
         columns: Columns | None = None,
@@ -92,7 +94,8 @@ class Learning(Extracting):
             example_files.word_lists(word_lists),
             self._examples(reader, examples, "entity"),
         )
-        return _noted(learning.entities(marked, path, self.workers, lists), reader)
+        learned = learning.entities(marked, path, self.workers, lists, self._is_fast(fast))
+        return _noted(learned, reader)
 
     def learn_relations(
         self,
@@ -103,7 +106,7 @@ class Learning(Extracting):
         documents: Sources = (),
         columns: Columns | None = None,
     ) -> Learned:
-        """Train a classifier on marked pairs. With `fast` or a fast library, it needs no model."""
+        """Train a classifier of relations on marked pairs."""
         from conspect.extraction import learning
 
         reader, path = self._reader(documents, (), columns), self._output(output, "relations")

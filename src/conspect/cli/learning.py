@@ -107,6 +107,7 @@ def entities(
             metavar="FILE", help="A list of known names, one a line, or a table of lists."
         ),
     ] = None,
+    fast: FastOption = False,
     documents: Documents = None,
     roles: Roles = None,
     text_column: TextColumnOption = None,
@@ -115,7 +116,7 @@ def entities(
     library: LibraryOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Learn to find names of your own types. No model is downloaded.
+    """Learn to find names of your own types.
 
     The examples are a BIO file, a brat folder, a table with a column for each type, or JSON Lines
     such as {"text": "...", "spans": [{"start": 0, "end": 4, "label": "DRUG"}]}.
@@ -125,6 +126,7 @@ def entities(
             examples,
             output,
             word_lists=words or (),
+            fast=fast,
             documents=documents or (),
             roles=roles or (),
             columns=Columns(text_column, id_column),

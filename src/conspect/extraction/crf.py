@@ -1,4 +1,4 @@
-"""A linear-chain conditional random field: marginals for learning, and the best path.
+"""A linear-chain conditional random field: its marginals, and the spans that they favour.
 
 `transitions[a, b]` scores tag b after tag a; its last row scores a sentence's first tag.
 """
@@ -56,25 +56,27 @@ def marginals(scores: Floats, transitions: Floats, bounds: Ints) -> tuple[Floats
     return (forward * backward).astype(np.float32), counts.astype(np.float32)
 
 
-@kernel
-def best_tags(scores: Floats, transitions: Floats, bounds: Ints) -> Ints:
-    """The most probable tags of each sentence (Viterbi)."""
-    tags = scores.shape[1]
-    best, came_from = np.full(scores.shape, -np.inf), np.zeros(scores.shape, np.int64)
-    chosen = np.zeros(len(scores), np.int64)
-    for sentence in range(len(bounds) - 1):
-        first, end = bounds[sentence], bounds[sentence + 1]
-        best[first] = transitions[tags] + scores[first]
-        for at in range(first + 1, end):
-            for tag in range(tags):
-                for last in range(tags):
-                    score = best[at - 1, last] + transitions[last, tag] + scores[at, tag]
-                    if score > best[at, tag]:
-                        best[at, tag], came_from[at, tag] = score, last
-        chosen[end - 1] = best[end - 1].argmax()
-        for at in range(end - 1, first, -1):
-            chosen[at - 1] = came_from[at, chosen[at]]
-    return chosen
+def likely_spans(chances: Floats, least: float) -> list[tuple[int, int, int, float]]:
+    """From the marginals, each span's first token, last token, type and probability, in order.
+
+    Of spans that overlap, the more probable stays. This finds more names, rightly, than the one
+    best tagging does, since it sums over the taggings of all the other tokens.
+    """
+    spans = []
+    for first, kind in np.argwhere(chances[:, 1::2] >= least).tolist():
+        begins, goes_on = chances[:, 2 * kind + 1], chances[:, 2 * kind + 2]
+        last, reached = first, float(begins[first])
+        while reached >= least:
+            ahead = goes_on[last + 1] if last + 1 < len(chances) else 0
+            further = reached * float(ahead / (begins[last] + goes_on[last]))
+            spans.append((first, last, kind, reached - further))
+            last, reached = last + 1, further
+    taken, kept = np.zeros(len(chances), bool), []
+    for span in sorted(spans, key=lambda span: -span[3]):
+        if span[3] >= least and not taken[span[0] : span[1] + 1].any():
+            taken[span[0] : span[1] + 1] = True
+            kept.append(span)
+    return sorted(kept)
 
 
 def transition_counts(tags: Ints, bounds: Ints, shape: tuple[int, ...]) -> Floats:

@@ -98,6 +98,8 @@ def _names(candidate: Candidate, verb: int) -> list[str]:
         f"under {lemmas[verb] if verb >= 0 else ''} {kind}",
         *_clusters(words[head]),
     ]
+    if candidate.is_denied(candidate.matches[-1]):
+        return ["denied"]  # or it would count against words and patterns that are sound
     for (trigger, slot, voice), _ in candidate.matches:
         names += f"{trigger}/{slot}/{voice}/{long}", f"{trigger}/{slot}/{kind}"
     names += [f"word {word}" for word in words[first : last + 1]]

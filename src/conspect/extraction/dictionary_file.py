@@ -100,7 +100,6 @@ def read_dictionary(path: Source) -> Dictionary:
     """Read the file. A mistake in it is reported with its line."""
     try:
         settings, *blocks = _blocks(read_text(Path(path)))
-        _check_format(settings.get("format", str(FORMAT)))
         lines: dict[str, int] = {}
         entries = []
         for block in blocks:
@@ -140,6 +139,8 @@ def _add_field(block: _Block, number: int, line: str, known: tuple[str, ...]) ->
             f"cannot read {line[:40]!r}. Write a title such as [Role: name], "
             f"or one of {', '.join(known)} and a colon",
         )
+    if name == "format" and value != str(FORMAT):
+        raise _MistakeError(number, f"this Conspect reads format {FORMAT}. Upgrade to read this")
     if name == "example":
         block.examples.append(value)
     elif block.fields.setdefault(name, _Field(number, " ".join(value.split()))).line != number:
@@ -223,10 +224,3 @@ def _file_name(given: _Field) -> str | None:
             given.line, "the evidence lies beside the dictionary. Give only its name"
         )
     return given.value or None
-
-
-def _check_format(given: _Field) -> None:
-    if given.value != str(FORMAT):
-        raise _MistakeError(
-            given.line, f"this Conspect reads format {FORMAT}. Upgrade to read this"
-        )

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from conspect.extraction import crf
+from conspect.extraction.context import layered_embedder
 from conspect.extraction.examples import Mark
 from conspect.extraction.network import (
     Adam,
@@ -32,9 +33,22 @@ from conspect.language.lexicon import Floats, lexicon
 from conspect.language.tokenizer import tokenize
 from conspect.language.word_features import plain_spelling
 
-SCHEDULE = Schedule(epochs=8, hidden=192, least_count=2)
+PLAIN = Schedule(
+    epochs=7,
+    least_steps=400,
+    named_rate=0.025,
+    named_dropout=0.5,
+    dense_dropout=0.33,
+    least_count=2,
+)
+# The embedding model's states double the inputs, which then bear more dropout.
+CONTEXTUAL = replace(
+    PLAIN, epochs=10, hidden=160, batch=1024, named_rate=0.015, dense_dropout=0.5, decay=0.3
+)
+LEAST_CHANCE = 0.37  # about half the usual F1, above which one more name does more good than harm
 TRANSITION_RATE = 0.02
 VECTOR_SCALE = 8.0  # makes a word vector's components about as large as a state's
+LIST_SCALE = 8.0  # one switch has to be heard among hundreds of other inputs
 SENTENCES_AT_ONCE = 200  # bounds the memory that a long document takes
 
 WordLists = Mapping[str, Sequence[str]]
@@ -64,6 +78,13 @@ class Gazetteer:
         return found.reshape(len(words), 2 * len(self.lists))
 
 
+class Knowledge(NamedTuple):
+    """What a model reads beyond the shipped models: word lists, and the embedding model or not."""
+
+    gazetteer: Gazetteer
+    contextual: bool
+
+
 @dataclass(frozen=True, slots=True)
 class EntityModel:
     """A network that scores each token's tags, and the scores of one tag after another."""
@@ -71,7 +92,7 @@ class EntityModel:
     labels: tuple[str, ...]
     network: Network
     transitions: Floats
-    gazetteer: Gazetteer
+    knowledge: Knowledge
 
     def find(self, trees: Sequence[Tree], states: Floats, name: str) -> Iterator[Extraction]:
         """The names in a document's sentences, given the sentence model's state at each token."""
@@ -79,41 +100,38 @@ class EntityModel:
         for first in range(0, len(trees), SENTENCES_AT_ONCE):
             some = trees[first : first + SENTENCES_AT_ONCE]
             bounds = offsets[first : first + len(some) + 1]
-            inputs = token_inputs(some, states[bounds[0] : bounds[-1]], self.gazetteer)
+            inputs = token_inputs(some, states[bounds[0] : bounds[-1]], self.knowledge)
             yield from self._names(some, self.network.scores(inputs), bounds - bounds[0], name)
 
     def _names(
         self, trees: Sequence[Tree], scores: Floats, bounds: Ints, name: str
     ) -> Iterator[Extraction]:
-        tags = crf.best_tags(scores, self.transitions, bounds)
-        if not tags.any():
-            return
-        chances = crf.marginals(scores, self.transitions, bounds)[0][np.arange(len(tags)), tags]
-        for first in np.flatnonzero(tags % 2).tolist():
-            end = first + 1
-            while end < len(tags) and tags[end] == tags[first] + 1:
-                end += 1
+        chances, _ = crf.marginals(scores, self.transitions, bounds)
+        for first, last, kind, chance in crf.likely_spans(chances, LEAST_CHANCE):
             sentence = int(np.searchsorted(bounds, first, "right")) - 1
             tree, offset = trees[sentence], int(bounds[sentence])
-            span = tree.span(first - offset, end - 1 - offset)
-            yield tree.extraction(
-                self.labels[tags[first] // 2], span, float(chances[first:end].min()), name
-            )
+            span = tree.span(first - offset, last - offset)
+            yield tree.extraction(self.labels[kind], span, min(chance, 1.0), name)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """The settings and arrays of its model file."""
-        settings = {"labels": self.labels, "word_lists": self.gazetteer.lists}
+        gazetteer, contextual = self.knowledge
+        settings = {"labels": self.labels, "word_lists": gazetteer.lists, "contextual": contextual}
         return settings, {"transitions": self.transitions, **self.network.arrays("")}
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> EntityModel:
         """The inverse of `stored`."""
-        network, gazetteer = Network.of(arrays, ""), Gazetteer(settings["word_lists"])
-        return cls(tuple(settings["labels"]), network, arrays["transitions"], gazetteer)
+        network, labels = Network.of(arrays, ""), tuple(settings["labels"])
+        tags = 2 * len(labels) + 1
+        if (len(network.bias), *arrays["transitions"].shape) != (tags, tags + 1, tags):
+            raise ValueError("the transitions do not fit the labels")
+        knowledge = Knowledge(Gazetteer(settings["word_lists"]), settings["contextual"])
+        return cls(labels, network, arrays["transitions"], knowledge)
 
 
 def fit_entities(
-    inputs: Inputs, tags: Ints, bounds: Ints, labels: Sequence[str], gazetteer: Gazetteer
+    inputs: Inputs, tags: Ints, bounds: Ints, labels: Sequence[str], knowledge: Knowledge
 ) -> EntityModel:
     """Maximize the likelihood of the tags of the sentences that `bounds` delimits."""
     transitions = crf.bio_transitions(len(labels))
@@ -126,8 +144,9 @@ def fit_entities(
         adam.step([expected - seen], TRANSITION_RATE)
         return errors
 
-    network = train(inputs, runs_of(bounds), transitions.shape[1], loss, SCHEDULE)
-    return EntityModel(tuple(labels), network, transitions, gazetteer)
+    schedule = CONTEXTUAL if knowledge.contextual else PLAIN
+    network = train(inputs, runs_of(bounds), transitions.shape[1], loss, schedule)
+    return EntityModel(tuple(labels), network, transitions, knowledge)
 
 
 def bio_tags(trees: Sequence[Tree], marks: Sequence[Mark], labels: Sequence[str]) -> Ints:
@@ -145,7 +164,7 @@ def bio_tags(trees: Sequence[Tree], marks: Sequence[Mark], labels: Sequence[str]
     return tags
 
 
-def token_inputs(trees: Sequence[Tree], states: Floats, gazetteer: Gazetteer) -> Inputs:
+def token_inputs(trees: Sequence[Tree], states: Floats, knowledge: Knowledge) -> Inputs:
     """What the model sees of each token: itself, its neighbours, its head, and its state."""
     spelled = [tree.text[t.start : t.end] for tree in trees for t in tree.tokens]
     known = list(map(_word, spelled))
@@ -166,13 +185,16 @@ def token_inputs(trees: Sequence[Tree], states: Floats, gazetteer: Gazetteer) ->
         _both(word[before], shape[:-1]),
         *(column[near] for column in (word, shape, cluster) for near in (before, after)),
     ]
+    listed = knowledge.gazetteer.marks([word for tree in trees for word in tree.words])
+    columns += list(listed.T.astype(np.uint32))
     features = _both(np.column_stack(columns), np.arange(len(columns), dtype=np.uint32))
     rows = np.array([*(row for _, row in known), -1], np.int64)
     vectors = VECTOR_SCALE * lexicon().vectors(rows)
     cases = np.array([*map(_case, spelled), (0, 0, 0)], np.float32)
-    listed = 3 * gazetteer.marks([word for tree in trees for word in tree.words])
-    dense = [states, vectors[:-1], (vectors[before]) / 2, vectors[after] / 2, listed]
+    dense = [states, vectors[:-1], vectors[before] / 2, vectors[after] / 2, LIST_SCALE * listed]
     dense += [2 * cases[:-1], cases[before], cases[after]]
+    if knowledge.contextual:
+        dense.append(np.vstack([layered_embedder().states(tree.words) for tree in trees]))
     return Inputs(np.arange(len(spelled) + 1) * len(columns), features.ravel(), np.hstack(dense))
 
 

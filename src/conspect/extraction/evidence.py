@@ -119,7 +119,7 @@ def fit_evidence(lessons: Sequence[Lesson], roles: Sequence[str]) -> tuple[Evide
     """The evidence, and the confidence at which a filler is worth extracting."""
     wanted = [lesson.wanted for lesson in lessons]
     phrases, scores = _cross_fit([lesson.seen.phrases for lesson in lessons], wanted, PHRASES)
-    present = [np.array([[*own.any(axis=0), own.any()]]) for own in wanted]
+    present = [np.append(own.any(axis=0), own.any())[None] for own in wanted]
     documents, overall = _cross_fit([lesson.seen.whole for lesson in lessons], present, DOCUMENTS)
     verdicts = [
         _verdicts(lesson.seen, own, whole[0])

@@ -19,7 +19,14 @@ from conspect.extraction.dictionary_file import (
     read_dictionary,
     write_dictionary,
 )
-from conspect.extraction.entities import Gazetteer, WordLists, bio_tags, fit_entities, token_inputs
+from conspect.extraction.entities import (
+    Gazetteer,
+    Knowledge,
+    WordLists,
+    bio_tags,
+    fit_entities,
+    token_inputs,
+)
 from conspect.extraction.evidence import LEAST_DOCUMENTS, fit_evidence, lesson_of
 from conspect.extraction.examples import Example, in_batches, occurrences
 from conspect.extraction.network import Inputs, Ints, bounds_of
@@ -128,12 +135,12 @@ def _written(
 
 
 def entities(
-    examples: Sequence[Example], output: Path, workers: Workers, lists: WordLists
+    examples: Sequence[Example], output: Path, workers: Workers, lists: WordLists, fast: bool
 ) -> Learned:
     """Train a CRF on the marked spans, and on every occurrence of the wanted strings."""
     labels = _labels(examples, (f.role for example in examples for f in example.all_fillers()))
-    gazetteer, notes = Gazetteer(lists), _absent_strings(examples)
-    task = partial(_tagged_tokens, labels, gazetteer)
+    knowledge, notes = Knowledge(Gazetteer(lists), not fast), _absent_strings(examples)
+    task = partial(_tagged_tokens, labels, knowledge)
     batches = workers.map(task, in_batches(examples), "reading examples", len(examples))
     read = [document for batch in batches for document in batch]
     if not any(tags.any() for _, tags, _ in read):
@@ -142,18 +149,18 @@ def entities(
     inputs, tags = Inputs.joined([own[0] for own in read]), np.concatenate([own[1] for own in read])
     bounds, documents = bounds_of(length for own in read for length in own[2]), len(read)
     del read
-    models.save(output, fit_entities(inputs, tags, bounds, labels, gazetteer))
+    models.save(output, fit_entities(inputs, tags, bounds, labels, knowledge))
     return Learned("entities", str(output), documents, labels, int((tags % 2).sum()), tuple(notes))
 
 
 def _tagged_tokens(
-    labels: Sequence[str], gazetteer: Gazetteer, examples: list[Example]
+    labels: Sequence[str], knowledge: Knowledge, examples: list[Example]
 ) -> list[tuple[Inputs, Ints, list[int]]]:
     """Each English example's tokens, their tags, and the lengths of its sentences."""
     read = analyze_many_with_states([example.document for example in examples])
     return [
         (
-            token_inputs(trees, states, gazetteer).halved(),
+            token_inputs(trees, states, knowledge).halved(),
             bio_tags(trees, example.all_spans(), labels),
             [len(tree.words) for tree in trees],
         )

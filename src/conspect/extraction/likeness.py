@@ -156,7 +156,11 @@ class Described:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The pairs as a model file holds them."""
-        parts = {"paths": self.paths, "forest": self.forest, "names": self.names}
+        parts: dict[str, Paths | Forest | Sets] = {
+            "paths": self.paths,
+            "forest": self.forest,
+            "names": self.names,
+        }
         arrays = {f"{n}.{f}": a for n, part in parts.items() for f, a in part._asdict().items()}
         return arrays | {"vectors": np.rint(self.vectors / VECTOR_STEP).astype(np.int8)}
 

@@ -124,8 +124,7 @@ class Network:
 
 def sigmoid(scores: Floats) -> Floats:
     """Log-odds as probabilities."""
-    probabilities: Floats = 0.5 + 0.5 * np.tanh(scores / 2)
-    return probabilities
+    return np.asarray((np.tanh(scores / 2) + 1) / 2, np.float32)
 
 
 def logistic_loss(wanted: NDArray[Any], given: Floats) -> Loss:
@@ -138,11 +137,11 @@ def averaged(networks: Sequence[Network]) -> Network:
     """One network whose scores are the mean of several that were trained on the same inputs."""
     return Network(
         networks[0].keys,
-        np.mean([network.named for network in networks], axis=0),
+        np.stack([network.named for network in networks]).mean(axis=0),
         np.hstack([network.inner for network in networks]),
         np.hstack([network.inner_bias for network in networks]),
         np.vstack([network.outer for network in networks]) / len(networks),
-        np.mean([network.bias for network in networks], axis=0),
+        np.stack([network.bias for network in networks]).mean(axis=0),
     )
 
 

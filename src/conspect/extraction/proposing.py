@@ -39,6 +39,11 @@ class Tally:
         if len(self.examples) < EXAMPLES and candidate.text not in self.examples:
             self.examples[candidate.text] = _quoted(candidate, match)
 
+    @property
+    def is_affirmed(self) -> bool:
+        """Whether the entry should pass over negated statements."""
+        return 2 * self.denied < max(self.right, 1)
+
     def absorb(self, other: Tally) -> None:
         """Count another tally's matches too."""
         self.right += other.right
@@ -51,14 +56,13 @@ class Tally:
     def entry(self, role: str, pattern: Pattern, total: int, kinds: Iterable[str] = ()) -> Entry:
         """The entry that these matches support. With no kinds, any filler will do."""
         allowed = set(kinds)
-        mostly_affirmed = 2 * self.denied < max(self.right, 1)
         return Entry(
             name=" ".join(self.name.split()),
             role=role,
             learned_as=role,
             trigger=" ".join(pattern.trigger.split()),
             slot=pattern.slot,
-            conditions=(pattern.form, AFFIRMED) if mostly_affirmed else (pattern.form,),
+            conditions=(pattern.form, AFFIRMED) if self.is_affirmed else (pattern.form,),
             fillers=tuple(kind for kind in FILLER_KINDS if kind in allowed),
             right=self.right,
             total=total,
@@ -69,12 +73,14 @@ class Tally:
 def from_answers(examples: Sequence[Marked]) -> list[Entry]:
     """An entry for each pattern and final word that reaches a wanted phrase, best first."""
     totals: Counter[Pattern] = Counter()
+    denials: Counter[Pattern] = Counter()
     tallies: dict[tuple[str, Pattern], Tally] = defaultdict(Tally)
     kinds: dict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
         for candidate, roles in zip(example.candidates, example.roles, strict=True):
             distinct = {match.pattern: match for match in candidate.matches}
             totals.update(distinct.keys())
+            denials.update(p for p, match in distinct.items() if candidate.is_denied(match))
             for role in roles:
                 kinds[role][candidate.kind] += 1
                 for pattern, match in distinct.items():
@@ -84,7 +90,7 @@ def from_answers(examples: Sequence[Marked]) -> list[Entry]:
         tally.entry(
             role,
             pattern,
-            totals[pattern],
+            totals[pattern] - (denials[pattern] - tally.denied) * tally.is_affirmed,
             () if pattern.slot == PHRASE else (*usual[role], *tally.kinds),
         )
         for (role, pattern), tally in tallies.items()

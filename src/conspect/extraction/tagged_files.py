@@ -72,7 +72,7 @@ def read_brat(path: Path, name: str) -> Example:
                 )
             marks[span[1]] = Mark(span[2], *span_of((start, end), text))
         elif relation := _BRAT_RELATION.fullmatch(line):
-            relations.append((number, *relation.groups()))
+            relations.append((number, relation[1], relation[2], relation[3]))
         elif line.startswith("T"):
             raise InputError(f"{path}, line {number}, is no brat span. Export the file again.")
     links = []

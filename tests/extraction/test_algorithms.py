@@ -1,0 +1,127 @@
+"""The numeric parts, each against brute force or a published value."""
+
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conspect.extraction import crf
+from conspect.extraction.bootstrapping import rlogf
+from conspect.extraction.likeness import flattened, forest_of
+from conspect.extraction.network import (
+    Inputs,
+    Schedule,
+    averaged,
+    logistic_loss,
+    runs_of,
+    train,
+)
+from conspect.extraction.page import pieces
+from conspect.extraction.pairs import Node
+from conspect.extraction.tree_kernels import Paths, path_gram, tree_gram
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_crf_agrees_with_enumerating_every_tagging(seed):
+    random = np.random.default_rng(seed)
+    scores = 2 * random.standard_normal((5, 5), np.float32)
+    transitions = crf.bio_transitions(2) + random.standard_normal((6, 5), np.float32)
+    bounds = np.array([0, 1, 5])
+    marginals, counts = np.zeros((5, 5)), np.zeros((6, 5))
+    for first, end in itertools.pairwise(bounds):
+        paths = np.array(list(itertools.product(range(5), repeat=end - first)))
+        before = np.column_stack([np.full(len(paths), 5), paths[:, :-1]])
+        totals = (scores[np.arange(first, end), paths] + transitions[before, paths]).sum(axis=1)
+        chances = np.exp(totals.astype(float))[:, None] / np.exp(totals.astype(float)).sum()
+        np.add.at(marginals, (np.arange(first, end)[None], paths), chances)
+        np.add.at(counts, (before, paths), chances)
+    ours = crf.marginals(scores, transitions, bounds)
+    assert ours[0] == pytest.approx(marginals, abs=1e-4)
+    assert ours[1] == pytest.approx(counts, abs=1e-4)
+
+
+def test_spans_come_from_the_marginals_and_never_overlap():
+    chances = np.array(
+        [
+            [0.1, 0.9, 0.0, 0.0, 0.0],
+            [0.0, 0.0, 0.6, 0.4, 0.0],
+            [0.7, 0.3, 0.0, 0.0, 0.0],
+            [0.0, 0.0, 0.0, 1.0, 0.0],
+        ],
+        np.float32,
+    )
+    assert crf.likely_spans(chances, 0.35) == [(0, 1, 0, pytest.approx(0.6)), (3, 3, 1, 1.0)]
+
+
+def test_the_path_kernel_gives_the_papers_eighteen():
+    actions = "his PRP PERSON|>|actions NNS Noun|<|in IN|<|Brcko NNP Noun LOCATION"
+    arrival = "his PRP PERSON|>|arrival NN Noun|<|in IN|<|Beijing NNP Noun LOCATION"
+    numbers = {"": -1}
+    steps = [
+        [numbers.setdefault(symbol, len(numbers)) for symbol in [*step.split(), "", "", ""][:4]]
+        for step in f"{actions}|{arrival}|his|>|actions".split("|")
+    ]
+    paths = Paths(np.array([0, 7, 14, 17]), np.array(steps, np.int32))
+    assert path_gram(paths, paths, False)[0, 1:].tolist() == [18, 0]
+
+
+def fragments(node):
+    """Every partial tree at this node: any subsequence of its children, each cut in any way."""
+    choices = [[None, *fragments(child)] for child in node.children]
+    return [(node.label, tuple(filter(None, chosen))) for chosen in itertools.product(*choices)]
+
+
+def everywhere(node):
+    return sum(map(everywhere, node.children), Counter(fragments(node)))
+
+
+def size(fragment):
+    return 1 + sum(map(size, fragment[1]))
+
+
+LABELS = st.sampled_from("ab")
+TREES = st.recursive(
+    st.builds(Node, LABELS, st.just(())),
+    lambda below: st.builds(Node, LABELS, st.lists(below, max_size=3)),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=40)
+@given(TREES, TREES)
+def test_the_tree_kernel_counts_shared_fragments(one, other):
+    left, right = everywhere(one), everywhere(other)
+    expected = sum(left[each] * right[each] * 0.4 ** size(each) for each in left)
+    forest = forest_of(*zip(flattened(one), flattened(other), strict=True))
+    assert tree_gram(forest, forest, 0.4, False)[0, 1] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_network_learns_what_no_line_separates_and_what_only_a_name_tells():
+    dense = np.random.default_rng(0).choice([-1, 1], (400, 2)).astype(np.float32)
+    names = [[f"word {row % 4}"] for row in range(400)]
+    wanted = np.column_stack([dense[:, 0] == dense[:, 1], np.arange(400) % 4 == 0])
+    inputs, rows = Inputs.named(names, dense), runs_of(np.arange(401))
+    loss = logistic_loss(wanted, np.zeros(wanted.shape, np.float32))
+    schedule = Schedule(epochs=30, hidden=16, batch=32, dense_dropout=0, dense_rate=0.01)
+    one, other = (train(inputs, some, 2, loss, schedule) for some in (rows, rows[:300]))
+    assert ((one.scores(inputs) > 0) == wanted).all()
+    mean = (one.scores(inputs) + other.scores(inputs)) / 2
+    assert averaged([one, other]).scores(inputs) == pytest.approx(mean, abs=1e-4)
+
+
+def test_a_pattern_ranks_by_purity_and_by_frequency():
+    assert rlogf(3, 4) == 1.5
+    assert rlogf(7, 14) > rlogf(1, 1) > rlogf(1, 2) > 0
+
+
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(1, 12)), max_size=5))
+def test_pieces_keep_the_text_and_give_each_character_its_spans(places):
+    text = "abcdefghijkl"
+    spans = [(start, end, n) for n, (start, end) in enumerate(places) if start < end]
+    cut = pieces(text, spans)
+    assert "".join(piece for piece, _ in cut) == text
+    over = [set(labels) for piece, labels in cut for _ in piece]
+    assert over == [{n for start, end, n in spans if start <= at < end} for at in range(12)]

@@ -1,0 +1,59 @@
+import pytest
+
+import conspect
+from conspect.extraction.entities import bio_tags
+from conspect.extraction.examples import Mark
+from conspect.output.archives import load_model, save_model
+
+NEWS = "Marie Curie moved to Paris, and later wrote to the United Nations from New York."
+NAMES = {("PER", "Marie Curie"), ("LOC", "Paris"), ("ORG", "United Nations"), ("LOC", "New York")}
+
+
+def test_the_shipped_model_needs_no_download(found, monkeypatch):
+    monkeypatch.setattr("conspect.language.embeddings.Embedder.states", None)
+    assert found(NEWS, "names") == NAMES
+
+
+def test_offsets_hold_through_a_long_document(write_records):
+    text = f"🐘 It rained. {NEWS}\n\n" * 120
+    [result] = conspect.extract(write_records({"a": text}))
+    assert len(result.extractions) == 120 * len(NAMES)
+    assert {(e.role, text[e.start : e.end]) for e in result.extractions} == NAMES
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_learned_types_reach_unseen_words(learned, incidents, tmp_path, found, fast):
+    model = learned / "types"
+    if not fast:
+        conspect.learn_entities(incidents / "marked.csv", model := tmp_path / "types")
+    assert load_model(model).settings["contextual"] is not fast
+    assert found("A furnace exploded in the foundry.", model) == {
+        ("Equipment", "furnace"),
+        ("Place", "foundry"),
+    }
+
+
+def test_a_word_list_decides_where_nothing_else_can(tmp_path, found):
+    words = [f"z{vowel}{letter}k" for vowel in "aeiou" for letter in "bdfglmnprs"]
+    listed, bio = words[:-2:3], tmp_path / "marked.bio"
+    tagged = [(word, "B-DRUG" if word in listed else "O") for word in words[:-2]]
+    bio.write_text("".join(f"We\tO\nsaw\tO\n{word}\t{tag}\nthere\tO\n\n" for word, tag in tagged))
+    conspect.learn_entities(
+        bio, tmp_path / "m", word_lists={"drugs": [*listed, words[-1]]}, fast=True
+    )
+    assert found(f"We saw {words[-1]} there", tmp_path / "m") == {("DRUG", words[-1])}
+    assert found(f"We saw {words[-2]} there", tmp_path / "m") == set()
+
+
+def test_tags_prefer_the_longer_mark_and_snap_to_tokens(tree_of):
+    tree = tree_of("New//NNP/2/compound York//NNP/3/compound Times//NNP/0/root now//RB/3/advmod")
+    marks = [Mark("LOC", 0, 8), Mark("ORG", 1, 14)]
+    assert bio_tags([tree], marks, ["LOC", "ORG"]).tolist() == [3, 4, 4, 0]
+
+
+def test_a_model_of_another_sentence_model_is_refused(learned, tmp_path, found):
+    kind, settings, arrays = load_model(learned / "types")
+    settings["learned_on"]["sentence_model"] = "other"
+    save_model(tmp_path / "m", kind, settings, arrays)
+    with pytest.raises(conspect.ModelError, match="Learn it again"):
+        found(NEWS, tmp_path / "m")
