@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from conspect.answering.question import Question, content_stems
-from conspect.answering.signs import own_heading
+from conspect.answering.signs import density, own_heading
 from conspect.language.scanner import scan
 from conspect.language.sentences import split_sentences
 from conspect.language.stopwords import STOP_WORDS
@@ -19,10 +20,11 @@ from conspect.records import Kind, Passage
 REMEMBERED = 4096  # passages: memory against reading a popular one again
 FULL_SENTENCE = 6  # words; anything shorter is a label, an item or a caption
 FULL_PASSAGE = 60  # words of prose
+LONG_PASSAGE = 300  # words; up to here, a longer passage is likelier to hold the answer
 DEFINING_WEIGHT = 0.6  # in choosing the answering sentence, against the share of the subject held
 CUE_WEIGHT = 0.25
 LATENESS = 1e-4  # for each character before a sentence: of two alike, the first makes the point
-EXCERPT_CHARACTERS = 560  # ranks as well as the whole passage, and takes half the time to read
+EXCERPT_CHARACTERS = 850  # ranks nearly as well as the whole passage, and is quicker to read
 
 _HEADINGS = {
     "glossary": r"\b(?:key terms|key words|glossary|vocabulary|index of|references|bibliography)\b",
@@ -75,6 +77,8 @@ class Anatomy:
     pairs: frozenset[tuple[str, str]]
     heading: frozenset[str]
     stubs: dict[str, float]
+    length: float  # the logarithm of its words, over those of a long passage
+    explains_terms: float  # how dense its wording of definitions is
 
 
 @lru_cache(REMEMBERED)
@@ -97,6 +101,8 @@ def anatomy_of(passage: Passage) -> Anatomy:
         frozenset(pairwise(content)),
         frozenset(term for term in content_stems(heading) if not term.isdigit()),
         _stubs(passage, sentences),
+        math.log(min(max(len(text.split()), 20), LONG_PASSAGE) / LONG_PASSAGE),
+        density("definition", text),
     )
 
 
@@ -114,6 +120,13 @@ def _stubs(passage: Passage, sentences: list[Sentence]) -> dict[str, float]:
     stubs["little prose"] = max(1 - told / FULL_PASSAGE, 0.0)
     stubs["announcement"] = min(len(_ANNOUNCES.findall(text)) * FULL_PASSAGE / (told + 30), 2) / 2
     return stubs
+
+
+def unwanted(anatomy: Anatomy, question: Question) -> dict[str, float]:
+    """The passage's stubs, less any that the question asks for: "homework on loops"."""
+    asked = question.text.lower()
+    wanted = {name: 0.0 for name, sign in _HEADING_SIGNS.items() if sign.search(asked)}
+    return anatomy.stubs | wanted
 
 
 def defines(sentence: Sentence, question: Question) -> bool:

@@ -101,7 +101,8 @@ def _known_to_peers(request: Request) -> frozenset[str]:
 def _ranked_as_answers(
     request: Request, question: Question, kinds: Kinds, verdicts: Verdicts, asking: Asking
 ) -> ranking.Ranked:
-    top = _retrieved(steered(request, verdicts), kinds, asking.kind, max(asking.n, ranking.WEIGHED))
+    request = steered(request, verdicts)
+    top = _retrieved(request, kinds, asking.kind, max(asking.n, ranking.WEIGHED))
     # A user who weighs attributes has said how to rank.
     if not len(top.rows) or request.options.weights:
         return ranking.Ranked(top)

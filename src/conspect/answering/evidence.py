@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from conspect.answering.anatomy import anatomy_of, cued, defines
+from conspect.answering.anatomy import anatomy_of, cued, defines, unwanted
 from conspect.answering.classifiers import Floats
 from conspect.answering.question import Question
 from conspect.records import Passage
@@ -12,6 +12,8 @@ from conspect.search.bm25 import Bm25
 from conspect.search.dense import cosines, vector_of
 from conspect.search.request import Request
 from conspect.store.segment import Rows
+
+COMPANY = 12  # the best passages; a document that has several of them is on the subject
 
 
 def evidence_of(
@@ -29,6 +31,8 @@ def evidence_of(
     ]
     found = {name: np.array([one[name] for one in each]) for name in each[0]}
     found["kind"] = kinds @ question.kinds
+    owners = snapshot.owners[rows]
+    found["company"] = np.log(np.maximum((owners[:, None] == owners[:COMPANY]).sum(axis=1), 1))
     matches = sum(Bm25.of(request).parts(request.query, rows).values(), np.zeros(len(rows)))
     found["words"] = matches / (matches.max() or 1.0)
     if snapshot.model:
@@ -47,7 +51,9 @@ def _in_text(question: Question, passage: Passage) -> dict[str, float]:
     held = [question.coverage(sentence.stems) for sentence in telling]
     in_heading = len(anatomy.heading & question.shares.keys()) / max(len(anatomy.heading), 1)
     defining = any(defines(sentence, question) for sentence in telling)
-    return anatomy.stubs | {
+    return unwanted(anatomy, question) | {
+        "length": anatomy.length,
+        "explains terms": anatomy.explains_terms,
         "heading": question.coverage(anatomy.heading) * in_heading,
         "phrase": len(question.pairs & anatomy.pairs) / max(len(question.pairs), 1),
         "sentence": max(held, default=0.0),

@@ -18,29 +18,34 @@ from conspect.search.request import Parts, Request, Scored
 from conspect.store.segment import Rows
 
 WEIGHED = 24  # passages; the right one is hardly ever further down
-READ = 7  # passages that the re-ranker reads, at about ten milliseconds each
+READ = 7  # passages that the re-ranker reads, at about 15 milliseconds each
+LONG_QUESTION = 8  # terms; a longer query describes a topic, and the evidence counts for less
 
 # What each piece of evidence adds to a first-stage score whose best is 1, with embeddings and
-# without. A listwise regression on 200 model-written questions to two courses gave these.
+# without. A listwise regression on 200 model-written questions to two courses gave these,
+# from a prior that glossaries, objectives and exercises should never lead an explanation.
 WEIGHTS = {
-    "closeness": (2.6, 0.0),
-    "words": (0.27, 0.79),
-    "phrase": (0.3, 0.36),
-    "heading": (0.26, 0.53),
-    "kind": (0.27, 0.3),
-    "definition": (0.27, 0.36),
+    "closeness": (3.16, 0.0),
+    "words": (0.32, 0.89),
+    "phrase": (0.37, 0.4),
     "sentence": (0.09, 0.11),
-    "cue": (0.11, 0.17),
-    "opens section": (0.11, 0.16),
-    "glossary": (-0.7, -0.7),
-    "objectives": (-0.7, -0.7),
-    "exercises": (-0.6, -0.6),
-    "summary": (-0.11, -0.05),
-    "announcement": (-0.17, -0.13),
-    "little prose": (-0.11, -0.09),
+    "heading": (0.25, 0.57),
+    "opens section": (0.17, 0.19),
+    "company": (0.14, 0.08),
+    "length": (0.18, 0.06),
+    "kind": (0.26, 0.32),
+    "cue": (0.09, 0.17),
+    "definition": (0.25, 0.4),
+    "explains terms": (0.12, 0.12),
+    "glossary": (-1.19, -1.18),
+    "objectives": (-1.11, -1.13),
+    "exercises": (-0.7, -0.73),
+    "summary": (-0.12, -0.05),
+    "announcement": (-0.14, -0.12),
+    "little prose": (-0.02, -0.06),
 }
-READER_WEIGHT = 0.05  # for each unit of the re-ranker's log-odds
-MARK_LIFT = 3.0  # for a passage that was marked for this very question; more than all the rest
+READER_WEIGHT = 0.06  # for each unit of the re-ranker's log-odds
+MARK_LIFT = 4.0  # for a passage that was marked for this very question; more than all the rest
 VOUCHING = 0.7  # the likeness of questions from which a mark proves that there is an answer
 
 
@@ -57,7 +62,8 @@ def weighed_as_answers(request: Request, question: Question, kinds: Kinds, first
     """Add the evidence to the best rows. Those beyond them keep their order, below."""
     rows = first.rows[:WEIGHED]
     evidence = evidence_of(request, question, rows, kinds.of_rows(rows))
-    column, scale = request.snapshot.model is None, max(float(first.scores[0]), 1e-9)
+    trust = LONG_QUESTION / max(len(question.shares), LONG_QUESTION)
+    column, scale = request.snapshot.model is None, trust * max(float(first.scores[0]), 1e-9)
     added = {f"({name})": scale * WEIGHTS[name][column] * part for name, part in evidence.items()}
     return _adjusted(first, added)
 

@@ -59,12 +59,16 @@ def own_heading(passage: Passage) -> str:
     return (passage.heading or passage.title).rpartition(" > ")[2]
 
 
-def signs_of(text: str) -> dict[str, float]:
-    """How dense each sign is: the root of its occurrences in a hundred words."""
+def density(sign: str, text: str) -> float:
+    """The root of a sign's occurrences in a hundred words."""
     text = text[:READ_CHARACTERS].lower().replace("’", "'")
-    hundreds = (len(text.split()) + 20) / 100
-    counts = {name: len(sign.findall(text)) for name, sign in _SIGNS.items()}
-    return {name: math.sqrt(count / hundreds) for name, count in counts.items() if count}
+    count = len(_SIGNS[sign].findall(text))
+    return math.sqrt(100 * count / (len(text.split()) + 20)) if count else 0.0
+
+
+def signs_of(text: str) -> dict[str, float]:
+    """The density of each sign that a text has."""
+    return {sign: value for sign in _SIGNS if (value := density(sign, text))}
 
 
 def passage_features(heading: str, text: str) -> dict[str, float]:

@@ -51,7 +51,7 @@ class Speller:
             return [self._option(meant, cost) for meant in SHORTHAND[word]]
         if not word.isalpha() or len(word) < 3 or is_english(word):
             return []
-        known = word in self.vocabulary or word in phrasing().in_english
+        known = word in self.vocabulary or (word in phrasing().in_english and _has_vowel(word))
         near = self._best(word, {*self._longer(word), *self._near(word)}, KNOWN_WORD_COST * known)
         return near + list(self._split(word))
 
@@ -129,7 +129,11 @@ class Speller:
 def is_english(word: str) -> bool:
     """Whether a word is common enough, and has the vowels, to be taken as meant."""
     common = phrasing().in_english.get(word, 0.0) > COMMON_SHARE
-    return word in STOP_WORDS or (common and ("y" in word or not VOWELS.isdisjoint(word)))
+    return word in STOP_WORDS or (common and _has_vowel(word))
+
+
+def _has_vowel(word: str) -> bool:
+    return "y" in word or not VOWELS.isdisjoint(word)
 
 
 def _within(word: str, words: list[str], edits: int) -> list[str]:

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from conspect.search.bm25 import Bm25
-from conspect.search.dense import vector_of
+from conspect.search.dense import embed_query, vector_of
 from conspect.search.expansion import centroid, unit_vectors
-from conspect.search.query import weighted_terms
-from conspect.search.request import Request
+from conspect.search.query import Query, weighted_terms
+from conspect.search.request import Request, Scores
 from conspect.store.matrices import passage_vectors
 
 ADDED_TERMS = 60  # more finds a little more, and each costs a list of postings
 TERM_SHARE = 0.65  # of the query's weight that goes to the relevant passages' terms
 TOWARD = 1.3  # how far the embedding moves toward the relevant passages, in its own lengths
 AWAY = 0.5  # how much the irrelevant passages count against the relevant ones
-CHOSEN_SHARE = 0.4  # of the query's weight that goes to a chosen suggestion
+CHOSEN_SHARE = 0.6  # of the query's weight that goes to a chosen suggestion
 JUDGED_PASSAGES = 3  # that stand for a long document which was judged relevant
 
 
@@ -53,25 +53,39 @@ def verdicts_on(request: Request, grades: Mapping[str, int]) -> Verdicts:
 
 def steered(request: Request, verdicts: Verdicts) -> Request:
     """The request with its terms reweighted and expanded, and its embedding moved (Rocchio)."""
-    query = request.query
     if verdicts.chosen:
-        share = CHOSEN_SHARE * max(verdicts.chosen.values())
-        query = query.mixed(*weighted_terms(verdicts.chosen), share)
-    if not verdicts.rows:
-        return replace(request, query=query)
-    rows, given = np.array(list(verdicts.rows)), np.array(list(verdicts.rows.values()))
-    documents = np.unique(request.snapshot.owners[rows], return_inverse=True)[1]
+        request = replace(request, query=_toward_suggestions(request, verdicts.chosen))
+    if verdicts.rows:
+        request = replace(request, query=_toward_passages(request, verdicts.rows))
+    liked = verdicts.chosen or max(verdicts.rows.values(), default=0) > 0
+    if liked and request.options.ranker == "auto":  # real feedback replaces its pseudo feedback
+        request = replace(request, options=replace(request.options, ranker="hybrid"))
+    return request
+
+
+def _toward_suggestions(request: Request, chosen: Mapping[str, float]) -> Query:
+    share, model = CHOSEN_SHARE * max(chosen.values()), request.snapshot.model
+    query = request.query.mixed(*weighted_terms(chosen), share)
+    if model is None:
+        return query
+    meant = np.mean([embed_query(model, suggestion) for suggestion in chosen], axis=0)
+    return _pointing(query, (1 - share) * vector_of(request) + share * meant)
+
+
+def _toward_passages(request: Request, judged: Mapping[int, float]) -> Query:
+    snapshot, query = request.snapshot, request.query
+    rows, given = np.array(list(judged)), np.array(list(judged.values()))
+    documents = np.unique(snapshot.owners[rows], return_inverse=True)[1]
     given /= np.bincount(documents)[documents]  # a document counts once, however long it is
     liked, disliked = np.maximum(given, 0), np.maximum(-given, 0)
     weights = liked / max(liked.sum(), 1) - AWAY * disliked / max(disliked.sum(), 1)
-    if liked.any():
-        terms = centroid(
-            unit_vectors(request.snapshot, request.statistics, rows), weights, ADDED_TERMS
-        )
-        query = query.mixed(*terms, TERM_SHARE * min(liked.sum(), 1))
-        if request.options.ranker == "auto":  # real feedback takes the place of its pseudo feedback
-            request = replace(request, options=replace(request.options, ranker="hybrid"))
-    if (vectors := passage_vectors(request.snapshot, rows)) is not None:
-        moved = vector_of(request) + TOWARD * weights @ vectors
-        query = replace(query, vector=(moved / np.linalg.norm(moved)).astype(np.float32))
-    return replace(request, query=query)
+    terms = centroid(unit_vectors(snapshot, request.statistics, rows), weights, ADDED_TERMS)
+    query = query.mixed(*terms, TERM_SHARE * min(liked.sum(), 1))
+    vectors = passage_vectors(snapshot, rows)
+    if vectors is None:
+        return query
+    return _pointing(query, vector_of(request) + TOWARD * weights @ vectors)
+
+
+def _pointing(query: Query, direction: Scores) -> Query:
+    return replace(query, vector=(direction / np.linalg.norm(direction)).astype(np.float32))
