@@ -75,7 +75,7 @@ def running(*arguments, **options):
 def overhead(library, client, queries, **options):
     """Median milliseconds of the call, of the request, and of each query's difference.
 
-    Each side has its own process and caches, and they take turns, so both meet a query equally warm.
+    Each side has its own process and caches, so both meet a query equally warm.
     """
     view, calls, requests = library.view(learner=True), [], []
     for query in queries[:3]:

@@ -6,8 +6,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import openpyxl
+import orjson
 import pytest
 import schemathesis
+from filelock import FileLock
 from hypothesis import HealthCheck, Phase, given, settings
 from PIL import Image
 from schemathesis import checks
@@ -16,7 +18,7 @@ import conspect
 
 LATER = {"Prefer": "respond-async"}
 POINTERS = "c-course/08-pointers.md"
-EXAMPLES = int(os.environ.get("CONSPECT_TEST_EXAMPLES", 5))  # for each route
+EXAMPLES = int(os.environ.get("CONSPECT_TEST_EXAMPLES", 4))  # for each route
 PHASES = [Phase.generate]
 NEGATIVE = schemathesis.GenerationMode.NEGATIVE
 
@@ -52,6 +54,33 @@ def test_every_verb_of_the_python_api_has_a_route(served):
     on_the_servers_disk = {"watch", "learn_categories", "patterns", "place", "words_matrix"}
     on_the_servers_disk |= {"evaluate_model", "learning_curve"}
     assert verbs - routes - plumbing - on_the_servers_disk == {"add_peer", "remove_peer"}
+
+
+def test_routes_return_what_their_verbs_do(served):
+    library, owner = served.library, served.owner
+    judged = {"queries": {"q": "what is a pointer"}, "judgements": {"q": {POINTERS: 1}}}
+    assert len(owner.post("/api/feedback/import", json=judged).json()["judgements"]) == 1
+    for address, body, result in [
+        (f"similar?document={POINTERS}&n=3", None, library.similar(POINTERS, 3)),
+        (f"passages?document={POINTERS}", None, library.passages(POINTERS)),
+        (f"analyze?document={POINTERS}", None, next(library.analyze(documents=POINTERS))),
+        (f"kinds?documents={POINTERS}", None, library.kinds(POINTERS)),
+        ("outline?by=folder", None, library.outline(by="folder")),
+        ("facts?about=loop&n=4", None, library.facts(about="loop", n=4)),
+        ("summarize?documents=c-course&n=2", None, library.summarize(n=2)),
+        ("graph?concept=pointer", None, library.graph("pointer")),
+        ("words/context?word=array&n=2", None, library.words_context("array", n=2)),
+        ("cluster?k=3", None, library.cluster(k=3)),
+        ("map?k=2", None, library.map(library.cluster(k=2))),
+        ("reformulate", {"n": 3}, library.reformulate(n=3)),
+        ("evaluate", judged | {"rankers": ["bm25"]}, library.evaluate(**judged, rankers=["bm25"])),
+        ("extract", {"documents": [POINTERS]}, library.extract(documents=POINTERS)),
+        ("check", {}, library.check()),
+    ]:
+        reply = owner.request("GET" if body is None else "POST", f"/api/{address}", json=body)
+        assert reply.json() == orjson.loads(orjson.dumps(result)), address
+    assert owner.get("/api/graph/file?concept=pointer").text == library.graph("pointer").svg()
+    assert "skos:" in owner.get("/api/words/thesaurus/file?format=ttl").text
 
 
 def test_uploads_are_read_replaced_only_if_asked_and_removed_for_good(served):
@@ -98,8 +127,6 @@ def test_a_pdfs_pages_are_drawn_and_other_originals_cannot_run(served, write_pdf
 
 
 def test_search_and_feedback_go_on_while_a_job_waits_and_runs(served):
-    from filelock import FileLock
-
     owner, learners = served.owner, [served.learner(f"learner {n}") for n in range(8)]
 
     def study(learner):

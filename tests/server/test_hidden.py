@@ -16,6 +16,7 @@ ANSWERS = (
     "The zanzibar pointer holds the address of a zanzibar array. A function returns the zanzibar "
     "pointer. The loop frees the zanzibar pointer, because a pointer holds an address.\n"
 ) * 3
+WORDS = ("pointer", "zanzibar")
 SEEN = "course/08-pointers.md"
 
 ASKED = [
@@ -35,7 +36,7 @@ ASKED = [
     *(f"/api/{route}" for route in ("cluster", "outline", "feedback", "words/thesaurus")),
     "/api/graph?concept=pointer",
     "/api/kinds/question?q=zanzibr",
-    *(f"/api/words/{route}?word={w}" for route in ("similar", "context") for w in ("pointer", "zanzibar")),
+    *(f"/api/words/{route}?word={w}" for route in ("similar", "context") for w in WORDS),
     *("/", "/?q=pointer", "/library", "/library?folder=course", "/library?find=quiz"),
     *(f"/read?document={id}" for id in (KEY, SEEN)),
     *(f"/explore/{view}" for view in ("outline", "graph", "facts", "thesaurus")),

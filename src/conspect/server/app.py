@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -68,7 +70,7 @@ def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
         app.add_exception_handler(error, refusal)
     app.exception_handler(Accepted)(_accepted)
     app.add_middleware(Gate, doorkeeper=doorkeeper, refuse=refusal)
-    _declare_tokens(app)
+    _complete_schema(app)
     return app
 
 
@@ -82,14 +84,22 @@ async def _accepted(_: Request, accepted: Accepted) -> Any:
     return json_response(accepted.job.status(), 202, where)
 
 
-def _declare_tokens(app: FastAPI) -> None:
+def _complete_schema(app: FastAPI) -> None:
     """The gate checks tokens before any route, so FastAPI cannot infer them for the schema."""
     generate = app.openapi
 
+    @cache
     def schema() -> dict[str, Any]:
-        made = generate()
+        made: dict[str, Any] = json.loads(json.dumps(generate()), object_hook=_as_plain_array)
         made["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        made["security"] = [{"token": []}]
-        return made
+        return made | {"security": [{"token": []}]}
 
     app.openapi = schema  # type: ignore[method-assign]
+
+
+def _as_plain_array(shape: dict[str, Any]) -> dict[str, Any]:
+    """A span is two integers. Many tools misread `prefixItems`, and none misreads `items`."""
+    parts = shape.get("prefixItems")
+    if parts and all(part == parts[0] for part in parts):
+        shape["items"] = shape.pop("prefixItems")[0]
+    return shape

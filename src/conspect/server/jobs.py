@@ -9,10 +9,11 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 from starlette.exceptions import HTTPException
 
+from conspect.api.tokens import Role
 from conspect.errors import ConspectError, InputError
 from conspect.library import Library
 from conspect.server.access import Caller
@@ -21,7 +22,7 @@ from conspect.server.limits import MOST_WAITING_JOBS
 Result = TypeVar("Result")
 State = Literal["waiting", "running", "done", "failed"]
 
-READING_LANES = 4  # more would only take the interpreter from searches
+READING_LANES = 3  # for each role; more would only take the interpreter from searches
 KEPT_JOBS = 100
 FRESH_SECONDS = 20  # how long a result waits for the page that asked for it
 
@@ -87,16 +88,16 @@ class Jobs:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._lock = threading.RLock()
-        self._lanes = {True: threading.Semaphore(1), False: threading.Semaphore(READING_LANES)}
+        self._lanes = {role: threading.Semaphore(READING_LANES) for role in get_args(Role)}
+        self._writing = threading.Semaphore(1)
         self._jobs: dict[str, Job[Any]] = {}
         self._by_key: dict[Hashable, tuple[Job[Any], Hashable]] = {}
 
     def start(self, job: Job[Result]) -> Job[Result]:
         """Queue a job."""
         with self._lock:
-            if sum(other.caller.name == job.caller.name for other in self.unfinished()) >= (
-                MOST_WAITING_JOBS
-            ):
+            waiting = sum(other.caller.name == job.caller.name for other in self.unfinished())
+            if waiting >= MOST_WAITING_JOBS:
                 message = f"{MOST_WAITING_JOBS} jobs are already waiting. Let them finish."
                 raise HTTPException(429, message, {"Retry-After": "5"})
             for old in [each for each in self._jobs.values() if each.future.done()][:-KEPT_JOBS]:
@@ -121,6 +122,11 @@ class Jobs:
             self._by_key[key] = (job, stamp)
             return job
 
+    def forget(self, job: Job[Any]) -> None:
+        """Drop a job whose result nobody will come back for."""
+        with self._lock:
+            self._jobs.pop(job.id, None)
+
     def find(self, id: str, caller: Caller) -> Job[Any]:
         """A job by its id. An editor's job is, to a learner, one that does not exist."""
         job = self._jobs.get(id)
@@ -134,7 +140,7 @@ class Jobs:
             return [job for job in self._jobs.values() if not job.future.done()]
 
     def _run(self, job: Job[Any]) -> None:
-        with self._lanes[job.writes]:
+        with self._writing if job.writes else self._lanes[job.caller.role]:
             job.future.set_running_or_notify_cancel()
             view = self._library.view(learner=not job.caller.edits, progress=job.report)
             try:

@@ -132,7 +132,7 @@ def _listen(settings: Settings) -> socket.socket:
     try:
         made = socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(
             f"cannot listen on {settings.host}:{settings.port} ({cause}). "
             "Name another --host or --port."

@@ -15,6 +15,7 @@ from conspect.errors import InputError, NotFoundError
 from conspect.library import Library
 from conspect.output.files import replacing
 from conspect.reading.folders import LIBRARY_FILE, is_clutter
+from conspect.reading.text import printable_name
 
 UPLOADS = "uploads"  # the folder, and so the start of every uploaded file's id
 _UNFIT = re.compile(r"[\x00-\x1f]|^.:")  # a control character, or a drive's letter
@@ -31,9 +32,7 @@ def receive(
         others = f" and {len(taken) - 1} more are" if len(taken) > 1 else " is"
         raise HTTPException(409, f"{taken[0]}{others} already here. Replace, or rename yours.")
     if hide_in:
-        with hide_in.entries.transaction():
-            for path in placed:
-                hide_in.entries.put(HIDDEN, path.relative_to(hide_in.path).as_posix(), True)
+        _hide(hide_in, list(placed))
     for path, file in placed.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft, draft.open("wb") as out:
@@ -67,6 +66,17 @@ def discard(library: Library, name: str) -> None:
     path.unlink(missing_ok=True)
     with suppress(InputError):  # nothing readable is left
         library.index(library.path / UPLOADS)
+
+
+def _hide(library: Library, paths: list[Path]) -> None:
+    """Hide the names that these files will get. A name that is taken would be changed."""
+    catalogue = library.snapshot().catalogue
+    with library.entries.transaction():
+        for path in paths:
+            name = printable_name(path.relative_to(library.path).as_posix())
+            if catalogue.path_of(name) not in (None, path.resolve()):
+                raise InputError(f"another source already has a file {name}. Rename yours.")
+            library.entries.put(HIDDEN, name, True)
 
 
 def _places(folder: Path, files: Sequence[UploadFile]) -> dict[Path, UploadFile]:

@@ -87,6 +87,7 @@ class Visit:
         job = self.site.jobs.start(Job(name, self.caller, work, writes))
         if not patient and "respond-async" in self.request.headers.get("prefer", ""):
             raise Accepted(job)
+        job.future.add_done_callback(lambda _: self.site.jobs.forget(job))
         return await asyncio.shield(asyncio.wrap_future(job.future))
 
     def page_job(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from textwrap import shorten
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
@@ -17,6 +18,7 @@ from conspect.sorting.results import Categorized
 router = APIRouter(prefix="/sort")
 
 _ROWS = 30
+_NAME = 90  # characters of an untitled document that stand for its title
 _OPENING = 3_000  # characters of a document that are shown to judge it by
 
 
@@ -52,6 +54,7 @@ def results(
     if categories and learned is None:
         job, learned = visit.page_job("Sorting", of, desk.sort_again, lasting=False)
     answers = desk.corrected(learned or [])
+    rows = paged([each for each in answers if category in ("", each.category)], page, _ROWS)
     return render(
         visit.request,
         f"sort/{view}.html" if answers else "sort/waiting.html",
@@ -61,9 +64,15 @@ def results(
         counts=Counter(answer.category for answer in answers),
         unlearned=sum(old != new for old, new in zip(learned or [], answers, strict=True)),
         category=category,
-        rows=paged([each for each in answers if category in ("", each.category)], page, _ROWS),
+        rows=rows,
+        names={each.document: each.title or _first_words(desk, each) for each in rows.items},
         **_pile(desk, answers, document),
     )
+
+
+def _first_words(desk: Desk, answer: Categorized) -> str:
+    opening = desk.library.show(answer.document).text[:_OPENING].strip().partition("\n\n")[0]
+    return shorten(opening, _NAME, placeholder="…")
 
 
 def _pile(desk: Desk, answers: list[Categorized], wanted: str) -> dict[str, Any]:

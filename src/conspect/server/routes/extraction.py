@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -73,8 +73,8 @@ def learned_models(library: Library, names: Sequence[str]) -> list[str]:
     return list(names)
 
 
-@router.get("/annotations")
-def annotations(visit: Editor, document: Id | None = None) -> list[Annotation]:
+@router.get("/annotations", name="annotations")
+def list_annotations(visit: Editor, document: Id | None = None) -> list[Annotation]:
     """The annotations of one document, or of all."""
     return visit.library.annotations(
         None if document is None else known_id(visit.library, document)
@@ -97,7 +97,7 @@ def remove_annotation(visit: Editor, key: str) -> None:
 @router.post("/learn/{kind}", responses=AS_JOB)
 async def learn(visit: Editor, kind: ModelKind) -> Learned:
     """Learn a model from the annotations, and keep it in the library under its kind's name."""
-    verbs = {
+    verbs: dict[ModelKind, Callable[[Library], Learned]] = {
         "dictionary": Library.learn_dictionary,
         "entities": Library.learn_entities,
         "relations": Library.learn_relations,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,7 @@ from pydantic import Field
 from conspect.answering.results import SearchResult
 from conspect.errors import InputError
 from conspect.evaluation.retrieval_results import Comparison
+from conspect.library import Library
 from conspect.records import Kind
 from conspect.search.options import RANKERS, Expansion, Smoothing
 from conspect.search.results import Similar
@@ -80,6 +82,14 @@ class Trial(Judged):
     expand: Expansion | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    """A document's id and score."""
+
+    document: str
+    score: float
+
+
 @router.get("/search", response_model=SearchResult)
 async def search(visit: Reader, asked: Annotated[Search, Query()]) -> Response:
     """The passages that best answer a query: the object that `search --json` prints."""
@@ -89,9 +99,14 @@ async def search(visit: Reader, asked: Annotated[Search, Query()]) -> Response:
 
 
 @router.post("/rank", responses=AS_JOB)
-async def rank(visit: Reader, batch: Batch) -> list[list[tuple[str, float]]]:
-    """For each query, the ids and scores of its best documents."""
-    return await visit.job("Ranking", lambda it: it.rank(batch.queries, **batch.choices()))
+async def rank(visit: Reader, batch: Batch) -> list[list[Ranked]]:
+    """For each query, its best documents."""
+
+    def work(library: Library) -> list[list[Ranked]]:
+        rankings = library.rank(batch.queries, **batch.choices())
+        return [[Ranked(*pair) for pair in ranking] for ranking in rankings]
+
+    return await visit.job("Ranking", work)
 
 
 @router.get("/similar")

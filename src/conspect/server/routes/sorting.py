@@ -61,7 +61,7 @@ class Grouping(Body):
     def clusters(self, library: Library) -> list[Cluster]:
         """Do it."""
         chosen = known_ids(library, self.documents) or None
-        return library.cluster(**self.model_dump() | {"documents": chosen})
+        return library.cluster(documents=chosen, **self.model_dump(exclude={"documents"}))
 
 
 class Sorting(Body):

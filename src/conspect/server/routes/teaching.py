@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -70,6 +71,14 @@ class Cue(Body):
     kind: Kind
 
 
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """The judgements that were kept, and notes on any that were left out."""
+
+    judgements: list[Judgement]
+    notes: list[str]
+
+
 @router.post("/feedback")
 def feedback(visit: Reader, verdict: Verdict) -> Judgement:
     """Mark a result. A learner's mark changes only their own searches; an editor's, everyone's."""
@@ -92,10 +101,10 @@ def undo_feedback(visit: Reader, id: str) -> Judgement:
 
 
 @router.post("/feedback/import")
-def import_feedback(visit: Editor, judged: Judged) -> tuple[list[Judgement], list[str]]:
-    """Keep judgements for everyone. Returns them, and notes on any that were left out."""
-    author = visit.caller.author
-    return visit.library.import_feedback(judged.judgements, judged.queries, author=author)
+def import_feedback(visit: Editor, judged: Judged) -> Imported:
+    """Keep judgements for everyone."""
+    library, author = visit.library, visit.caller.author
+    return Imported(*library.import_feedback(judged.judgements, judged.queries, author=author))
 
 
 @router.post("/choose")

@@ -9,6 +9,7 @@ function turnTo(page) {
   const address = new URL(image.src);
   address.searchParams.set("page", page);
   Object.assign(image, { src: address, alt: `Page ${page} of the original` });
+  image.parentElement.href = address;
   picture.querySelector("output").value = picture.dataset.page = page;
 }
 

@@ -131,4 +131,5 @@ document.addEventListener("drop", (event) => {
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-upload] [type=file]")) return;
   upload(target.form, [...target.files].map((file) => ({ file, name: file.name })));
+  target.value = ""; // or choosing the same file again would be no change
 });
