@@ -32,9 +32,10 @@ VIEWS = (
     (Blend(96, 0.6, 0.5), 25),
     (Blend(96, 1.2, 0.3), 15),
 )
-RUNS = 4  # of k-means on each view: more agree more steadily
+SCALES = (0.8, 1.0, 1.0, 1.25)  # of k, for each view's k-means runs: unlike runs err differently
 MOST_EIGENVECTORS = 50
 FRAGMENTS = 5  # for each cluster wanted, before they are merged
+CLOSENESS = 0.5  # the weight of two fragments' centres, which decides where the runs do not
 SHRINKAGE = 0.4  # of the clusters' shared covariance toward a sphere
 REFINEMENTS = 2  # further rounds drift from the consensus
 ALIKE = 0.5  # the cosine at which two centres are variants of one subject, if k is free
@@ -50,8 +51,10 @@ def consensus(axes: Axes, k: int) -> Indices:
     columns = runs + width * np.arange(runs.shape[1])
     votes = unit(links(columns, np.ones(runs.shape, np.float32), columns.max() + 1))
     fragments = kmeans(votes, FRAGMENTS * k)
-    sums = group_sums(votes, fragments, fragments.max() + 1)
-    return _merge_by_average(sums, np.bincount(fragments), k)[fragments]
+    sizes = np.bincount(fragments)
+    agreement = group_sums(votes, fragments, len(sizes)) / sizes[:, None]
+    centres = unit(group_sums(axes.view(), fragments, len(sizes)))
+    return _merge_by_average(np.hstack([agreement, CLOSENESS * centres]), sizes, k)[fragments]
 
 
 def natural_groups(axes: Axes) -> Indices:
@@ -72,8 +75,8 @@ def _runs(axes: Axes, k: int) -> Iterator[Indices]:
     for number, (blend, neighbours) in enumerate(VIEWS):
         view = axes.view(blend)
         smooth = _diffused(view, _graph(view, min(neighbours, len(view) // (2 * k))), k)
-        for run in range(RUNS):
-            yield kmeans(smooth, k, seed=RUNS * number + run)
+        for run, scale in enumerate(SCALES):
+            yield kmeans(smooth, round(scale * k), seed=len(SCALES) * number + run)
 
 
 def _graph(view: Dense, neighbours: int) -> csr_array:
@@ -102,10 +105,10 @@ def _eigenvectors(graph: csr_array, guess: Dense, count: int) -> Dense:
     return np.asarray(basis @ rotation[:, ::-1][:, 1 : count + 1])
 
 
-def _merge_by_average(sums: Dense, sizes: Indices, k: int) -> Indices:
+def _merge_by_average(means: Dense, sizes: Indices, k: int) -> Indices:
     """Merge the two groups whose members have the highest mean product, until `k` are left."""
     weights = sizes.astype(np.float32)
-    likeness = (sums @ sums.T) / np.outer(weights, weights)
+    likeness = means @ means.T
     np.fill_diagonal(likeness, -np.inf)
     groups = np.arange(len(sizes))
     for _ in range(len(sizes) - k):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
-from statistics import median
+from math import dist
 from string import Template
 from typing import NamedTuple
 
@@ -42,8 +42,8 @@ def captions(points: Sequence[Point], clusters: Sequence[Cluster]) -> Iterator[C
     for cluster in clusters[:MOST_CAPTIONS]:
         text = f"{cluster.cluster} {cluster.label.partition(', ')[0][:32]}"
         half, own = len(text) * CAPTION_WIDTH / 2, members[cluster.cluster]
-        x = min(max(median(point.x for point in own), half), 1 - half)
-        y = median(point.y for point in own)
+        x, y = _densest([(point.x, point.y) for point in own[:: len(own) // 100 + 1]])
+        x = min(max(x, half), 1 - half)
         spots = (
             Caption(cluster.cluster, text, x, y + step * CAPTION_HEIGHT)
             for step in (0, 1, -1, 2, -2)
@@ -53,6 +53,11 @@ def captions(points: Sequence[Point], clusters: Sequence[Cluster]) -> Iterator[C
         ):
             placed.append(spot)
             yield spot
+
+
+def _densest(places: list[tuple[float, float]]) -> tuple[float, float]:
+    """The member's place that is nearest the others: a scattered cluster's middle may be empty."""
+    return min(places, key=lambda place: sum(dist(place, other) ** 0.5 for other in places))
 
 
 def _overlap(one: Caption, other: Caption) -> bool:
