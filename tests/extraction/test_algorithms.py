@@ -113,8 +113,7 @@ def test_the_network_learns_what_no_line_separates_and_what_only_a_name_tells():
 
 
 def test_a_pattern_ranks_by_purity_and_by_frequency():
-    assert rlogf(3, 4) == 1.5
-    assert rlogf(7, 14) > rlogf(1, 1) > rlogf(1, 2) > 0
+    assert [rlogf(4, 5), rlogf(8, 16), rlogf(2, 2), rlogf(1, 1)] == [1.6, 1.5, 1, 0]
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(1, 12)), max_size=5))

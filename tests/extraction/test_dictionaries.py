@@ -45,6 +45,12 @@ def test_two_fillers_that_end_alike_are_both_kept_and_a_repeat_is_not(tmp_path, 
     assert found(text, rule) == {("Buyer", "north depot"), ("Buyer", "south depot")}
 
 
+def test_a_name_and_its_short_form_are_one_filler(tmp_path, found):
+    (rule := tmp_path / "rule").write_text(WRITTEN)
+    text = "The Road Safety Board (RSB) bought a van. The RSB bought tyres."
+    assert found(text, rule) == {("Buyer", "Road Safety Board")}
+
+
 def test_decisions_act_at_once_and_survive_learning_again(dictionary, incidents, found):
     exploded, burned = (entry_named(dictionary, n) for n in ("<x> exploded", "<x> was burned"))
     conspect.review(dictionary, [Decision(exploded.key, "drop"), Decision(burned.key, role="Hurt")])
@@ -90,11 +96,13 @@ def test_relevance_alone_ranks_patterns_for_a_person_to_name(incidents, tmp_path
 
 
 def test_seeds_grow_into_words_of_their_own_class(incidents, tmp_path):
-    seeds = {"Equipment": ["valve", "cranes", "zeppelin"], "Worker": ["driver", "welder"]}
+    seeds = {"Equipment": ["valve", "cranes", "zeppelin"], "Injured": ["driver", "welder"]}
     learned = conspect.learn_dictionary(incidents / "marked.csv", tmp_path / "d", seeds=seeds)
     entries = conspect.dictionary_entries(tmp_path / "d")
-    roles = {entry.trigger: entry.role for entry in entries if entry.slot == "phrase"}
-    assert (roles["pump"], roles["technician"]) == ("Equipment", "Worker")
+    grown = [entry for entry in entries if entry.slot == "phrase" and not entry.decided]
+    rows = list(csv.DictReader((incidents / "marked.csv").read_text().splitlines()))
+    assert {entry.role for entry in grown} == set(seeds)
+    assert all(any(entry.trigger in row[entry.role] for row in rows) for entry in grown)
     assert "zeppelin" in learned.notes[0]
 
 

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 import conspect
 from conspect.evaluation.extraction import score_findings
 from conspect.extraction.examples import Example, Filler, Link, Mark
+from conspect.output.tables import write_table
 
 REPORT = "A furnace exploded in the foundry."
 GERMAN = (
@@ -117,3 +118,11 @@ def test_evaluate_scores_a_model_and_draws_a_curve(learned, incidents, tmp_path,
     assert (many["documents"], many["f1"]) == (24, overall["f1"])
     assert few["f1"] < many["f1"]
     assert "Marked documents" in plot.read_text()
+
+
+@pytest.mark.parametrize("command", [("extract",), ("learn", "entities"), ("learn", "dictionary")])
+def test_no_output_replaces_the_users_own_table(tmp_path, run, command):
+    write_table(path := tmp_path / "marked.xlsx", [{"text": REPORT, "Place": "foundry"}])
+    before = path.read_bytes()
+    assert "another file" in run(*command, path, "--output", path, code=1).err
+    assert path.read_bytes() == before

@@ -61,6 +61,7 @@ class Extracting(LibraryBase):
             raise InputError("name either sources or documents of the library, not both.")
         if sources:
             named = [source for some in sources for source in as_list(some)]
+            reports.spare(named)
             found = applying.extract_all(self._documents(named, columns, on_skip), paths, workers)
         else:
             snapshot = self.snapshot()

@@ -197,11 +197,12 @@ class Learning(Extracting):
         return [example.only(reader.roles) for example in marked]
 
     def _output(self, output: Source | None, kind: ModelKind) -> Path:
+        from conspect.extraction.models import check_output
+
         if output is None and not self.exists:
             raise InputError("there is no library to keep the model in. Name a file with --output.")
         path = self._kept(kind) if output is None else Path(output)
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a file for the model.")
+        check_output(path, kind)
         return path
 
     def _is_fast(self, asked: bool) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import tee
 from pathlib import Path
@@ -88,6 +90,19 @@ def _checked(paths: Sequence[Path]) -> list[Model]:
     return models
 
 
+@contextmanager
+def _collecting_later() -> Iterator[None]:
+    """A batch makes many objects and no cycles, so searching it for cycles only costs time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collecting_later()
 def _extract_batch(paths: Sequence[Path], documents: list[Document]) -> list[Extracted]:
     read: Iterable[tuple[Analysis, Floats | None]]
     if any(isinstance(load(path), EntityModel) for path in paths):

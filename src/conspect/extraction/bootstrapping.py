@@ -6,25 +6,26 @@ import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+
+import numpy as np
 
 from conspect.extraction.candidates import Candidate
 from conspect.extraction.patterns import PHRASE, Pattern
 from conspect.extraction.proposing import Tally, ranked
 from conspect.extraction.results import Entry
-from conspect.language.lexicon import lexicon
+from conspect.language.lexicon import Floats, lexicon
 
 ROUNDS = 10  # later rounds reach more words, and drift from the class
 POOL = 20  # the best patterns, whose fillers compete in the first round; one more each round
 WORDS_A_ROUND = 5
-LEAST_LIKENESS = 0.3  # to the seeds, as a cosine in the lexicon: lower lets a class drift
+UNKNOWN_LIKENESS = 0.15  # for a word that the lexicon lacks, where the patterns must decide
+LEAST_LIKENESS = 0.4  # to the seeds, as a cosine in the lexicon: lower lets a class drift
 
 
 def rlogf(known: int, extracted: int) -> float:
-    """How good a pattern is, from how many of its distinct fillers are known members.
-
-    One is added inside the logarithm, so that a single seed counts in a small collection.
-    """
-    return known / extracted * math.log2(known + 1)
+    """How good a pattern is, from how many of its distinct fillers are known members."""
+    return known / extracted * math.log2(known)
 
 
 class _Fillers:
@@ -57,8 +58,24 @@ class _Fillers:
                 counts[pattern] += 1
         return counts
 
-    def best_patterns(self, known: Mapping[Pattern, int], count: int) -> list[Pattern]:
-        return sorted(known, key=lambda p: (-rlogf(known[p], len(self.words[p])), p))[:count]
+    def akin(self, words: Iterable[str], seeds: Iterable[str]) -> list[str]:
+        """The words that recur, and are mostly of a kind of filler that some seed is."""
+        kinds = {kind for seed in seeds for kind in self._kinds(seed)}
+        return [
+            word
+            for word in words
+            if word[0].isalpha() and kinds.intersection(self._kinds(word))
+            if len(self.patterns[word]) > 1 or word in lexicon().rows
+        ]
+
+    def _kinds(self, word: str) -> list[str]:
+        tally = self.tallies.get((Pattern(word, PHRASE, "noun"), word), Tally())
+        return [kind for kind, _ in tally.kinds.most_common(1)]
+
+    def best_patterns(self, known: Mapping[Pattern, int]) -> list[Pattern]:
+        """All that extract one member score zero, so in a small collection the narrowest win."""
+        sizes = {pattern: len(self.words[pattern]) for pattern in known}
+        return sorted(known, key=lambda p: (-rlogf(known[p], sizes[p]), sizes[p], p))
 
     def average_log(self, word: str, known: Mapping[Pattern, int]) -> float:
         """Basilisk's AvgLog: how many members the word's patterns extract."""
@@ -67,34 +84,29 @@ class _Fillers:
 
 
 def from_seeds(
-    documents: Iterable[list[Candidate]], seeds: Mapping[str, Sequence[str]], rounds: int = ROUNDS
+    documents: Iterable[list[Candidate]], seeds: Mapping[str, Sequence[str]]
 ) -> tuple[list[Entry], list[str]]:
     """Entries for each class's words and patterns, best first, and the seeds that never occur."""
     fillers = _Fillers(documents)
-    written = {name: [" ".join(s.lower().split()) for s in some] for name, some in seeds.items()}
-    members = {
-        name: list(dict.fromkeys(fillers.lemmas.get(w := s.split()[-1], w) for s in some))
+    written = {name: [seed.lower().split() for seed in some] for name, some in seeds.items()}
+    sown = {
+        name: list(dict.fromkeys(fillers.lemmas.get(words[-1], words[-1]) for words in some))
         for name, some in written.items()
     }
-    sown = {name: len(words) for name, words in members.items()}
-    for number in range(rounds):
+    members = {name: list(words) for name, words in sown.items()}
+    for number in range(ROUNDS):
         known = {name: fillers.known(words) for name, words in members.items()}
         for name, words in members.items():
             taken = {word for some in members.values() for word in some}
-            pool = fillers.best_patterns(known[name], POOL + number)
-            fresh = sorted({word for pattern in pool for word in fillers.words[pattern]} - taken)
-            likeness = _likeness(fresh, written, name)
-            scores = {w: likeness[w] * _lead(fillers, w, known, name) for w in likeness}
-            words += sorted((w for w in scores if scores[w] > 0), key=lambda w: -scores[w])[
-                :WORDS_A_ROUND
-            ]
-    entries = [
-        entry
-        for name, words in members.items()
-        for entry in _entries(fillers, name, words, sown[name], POOL + rounds)
-    ]
-    absent = [s for some in written.values() for s in some if s.split()[-1] not in fillers.lemmas]
-    return ranked(entries), [s for s in absent if s.split()[-1] not in fillers.patterns]
+            ranking = (fillers.words[p].keys() - taken for p in fillers.best_patterns(known[name]))
+            pool = sorted(set().union(*islice(filter(None, ranking), POOL + number)))
+            likeness = _likeness(fillers.akin(pool, sown[name]), sown, name)
+            scores = {word: likeness[word] * _lead(fillers, word, known, name) for word in likeness}
+            best = sorted(scores, key=lambda word: -scores[word])[:WORDS_A_ROUND]
+            words += [word for word in best if scores[word] > 0]
+    entries = [e for name in members for e in _entries(fillers, name, members[name], sown[name])]
+    seen = set(fillers.lemmas.values())
+    return ranked(entries), [word for some in sown.values() for word in some if word not in seen]
 
 
 def _lead(
@@ -108,27 +120,30 @@ def _lead(
 def _likeness(words: list[str], seeds: Mapping[str, list[str]], name: str) -> dict[str, float]:
     """The words that the lexicon does not place far from the class, with their squared cosine."""
     vectors = lexicon().vectors(lexicon().find(words))
-    cosines = {n: vectors @ lexicon().centre(" ".join(s).split()) for n, s in seeds.items()}
-    unknown_seeds = not lexicon().centre(" ".join(seeds[name]).split()).any()
+    cosines = {other: (vectors @ _anchors(some).T).max(axis=1) for other, some in seeds.items()}
+    unknown_seeds = not lexicon().centre(seeds[name]).any()
     found = {}
     for at, word in enumerate(words):
         own = float(cosines[name][at])
-        if unknown_seeds or not vectors[at].any():  # a domain's own word: the patterns decide
-            found[word] = (LEAST_LIKENESS / 2) ** 2
+        if unknown_seeds or not vectors[at].any():
+            found[word] = UNKNOWN_LIKENESS**2
         elif own >= max(LEAST_LIKENESS, *(float(other[at]) for other in cosines.values())):
             found[word] = own**2
     return found
 
 
-def _entries(
-    fillers: _Fillers, name: str, words: list[str], sown: int, patterns: int
-) -> Iterable[Entry]:
-    for at, word in enumerate(words):
+def _anchors(seeds: list[str]) -> Floats:
+    """The seeds' vectors and their centre, since a class may be close-knit or a mixed bag."""
+    return np.vstack([lexicon().vectors(lexicon().find(seeds)), lexicon().centre(seeds)])
+
+
+def _entries(fillers: _Fillers, name: str, words: list[str], seeds: list[str]) -> Iterable[Entry]:
+    for word in words:
         pattern = Pattern(word, PHRASE, "noun")
         tally = fillers.tallies.get((pattern, word), Tally(name=f"<… {word}>"))
         entry = tally.entry(name, pattern, tally.right)
-        yield entry if at >= sown and tally.right else dataclasses.replace(entry, status="keep")
-    for pattern in fillers.best_patterns(fillers.known(words), patterns):
+        yield dataclasses.replace(entry, status="keep") if word in seeds else entry
+    for pattern in fillers.best_patterns(fillers.known(words))[: POOL + ROUNDS]:
         merged = Tally()
         for word in words:
             merged.absorb(fillers.tallies.get((pattern, word), Tally()))

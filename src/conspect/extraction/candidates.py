@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from conspect.extraction.examples import Example
-from conspect.extraction.patterns import PHRASE, Match, matches, negated
+from conspect.extraction.patterns import PHRASE, Match, matches
 from conspect.extraction.phrases import Phrase, Tree, filler_kind, last_word, noun_phrases
 
 
@@ -32,8 +32,12 @@ class Candidate(NamedTuple):
 
     def is_denied(self, match: Match) -> bool:
         """Whether the match is negated. A final word is, if any slot of its phrase is."""
+        if not self.tree.negated:
+            return False
         judged = self.matches if match.pattern.slot == PHRASE else [match]
-        return any(negated(self.tree, self.phrase, each) for each in judged)
+        return not self.tree.negated.isdisjoint(
+            [self.phrase.head, *(at for each in judged for at in each.tokens)]
+        )
 
 
 def candidates_of(trees: Sequence[Tree]) -> list[Candidate]:

@@ -29,18 +29,13 @@ def phrase_inputs(
         for tree, some in zip(trees, content, strict=True)
     ]
     anchors = np.array([_anchors(candidate) for candidate in candidates], np.int64).reshape(-1, 5)
-    named = [
-        _names(candidate, verb) + bags[sentence]
-        for candidate, verb, sentence in zip(
-            candidates, anchors[:, 3].tolist(), sentences.tolist(), strict=True
-        )
-    ]
+    named = list(map(_names, candidates, anchors[:, 3].tolist()))
     rows = np.append(lexicon().find(chain.from_iterable(tree.words for tree in trees)), UNKNOWN)
     places = np.where(anchors < 0, -1, anchors + bounds[sentences, None])
     words = lexicon().vectors(rows[places].ravel()).reshape(len(places), -1)
-    topics = _topics(rows, bounds, content)
-    vectors = VECTOR_SCALE * np.hstack([words, topics[sentences]])
-    return Inputs.named(named, np.hstack([vectors, _traits(candidates, sentences)]))
+    around = Inputs.named(bags, _topics(rows, bounds, content)).take(sentences)
+    dense = [VECTOR_SCALE * words, VECTOR_SCALE * around.dense, _traits(candidates, sentences)]
+    return Inputs.named(named, np.hstack(dense)).with_names(around)
 
 
 def document_inputs(trees: Sequence[Tree]) -> Inputs:
@@ -59,12 +54,11 @@ def _content(tree: Tree) -> list[int]:
 
 def _topics(rows: Ints, bounds: Ints, content: list[list[int]]) -> Floats:
     """The unit vector amid each sentence's content words."""
-    sums = np.stack(
-        [
-            lexicon().vectors(rows[start:][some]).sum(axis=0)
-            for start, some in zip(bounds, content, strict=False)
-        ]
-    )
+    chosen = np.zeros(len(rows) - 1, bool)
+    chosen[
+        [start + at for start, some in zip(bounds.tolist(), content, strict=False) for at in some]
+    ] = True
+    sums = np.add.reduceat(lexicon().vectors(np.where(chosen, rows[:-1], UNKNOWN)), bounds[:-1])
     topics: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-6)
     return topics
 
@@ -92,9 +86,9 @@ def _names(candidate: Candidate, verb: int) -> list[str]:
         f"as {deprel} {kind} {long}",
         f"shape {tree.tokens[head].xpos} {min(last - first, 4)} {form}",
         f"before {words[first - 1] if first else ''}",
-        f"two before {words[max(first - 2, 0) : first]}",
-        f"after {words[last + 1 : last + 2]} {kind}",
-        f"two after {words[last + 1 : last + 3]}",
+        "two before " + " ".join(words[max(first - 2, 0) : first]),
+        f"after {''.join(words[last + 1 : last + 2])} {kind}",
+        "two after " + " ".join(words[last + 1 : last + 3]),
         f"under {lemmas[verb] if verb >= 0 else ''} {kind}",
         *_clusters(words[head]),
     ]

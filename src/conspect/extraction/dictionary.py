@@ -60,7 +60,7 @@ class DictionaryModel:
             p.candidate.tree.extraction(
                 p.role, (p.candidate.start, p.candidate.end), p.confidence, _fired(p.entries)
             )
-            for p in _distinct(proposals)
+            for p in _distinct(proposals, _aliases(trees))
         ]
 
     def _proposals(self, trees: Sequence[Tree]) -> Iterator[_Proposal]:
@@ -130,7 +130,30 @@ def _fired(entries: list[Entry]) -> str:
     return " + ".join(list(dict.fromkeys(entry.name for entry in strongest))[:NAMED_ENTRIES])
 
 
-def _distinct(proposals: list[_Proposal]) -> list[_Proposal]:
+def _aliases(trees: Sequence[Tree]) -> dict[str, set[str]]:
+    """The last words of a name and of its short form in brackets, each under the other."""
+    aliases: dict[str, set[str]] = defaultdict(set)
+    for tree in (tree for tree in trees if ")" in tree.words):
+        opened = 0
+        for at, word in enumerate(tree.words):
+            if word == ")" and opened:
+                one, other = tree.words[opened - 1], tree.words[at - 1]
+                if _abbreviates(other, tree.words[opened - 1 :: -1][:8]) or _abbreviates(
+                    one, tree.words[opened + 1 : at]
+                ):
+                    aliases[one].add(other)
+                    aliases[other].add(one)
+            opened = at if word == "(" else opened
+    return aliases
+
+
+def _abbreviates(word: str, words: Sequence[str]) -> bool:
+    """Whether most of its letters are initials of the words, in any order: it may be foreign."""
+    initials = {other[0] for other in words if other != word}
+    return word.isalpha() and 2 * sum(letter in initials for letter in word) > len(word) > 1
+
+
+def _distinct(proposals: list[_Proposal], aliases: dict[str, set[str]]) -> list[_Proposal]:
     """Without the phrases that overlap a better one, or only mention its filler again."""
     kept: dict[tuple[str, str], list[_Proposal]] = defaultdict(list)
     nearby: dict[tuple[str, int], list[Candidate]] = defaultdict(list)
@@ -138,6 +161,8 @@ def _distinct(proposals: list[_Proposal]) -> list[_Proposal]:
         phrase, namesakes = new.candidate, kept[new.role, new.candidate.last_word]
         neighbours = nearby[new.role, phrase.tree.sentence.start]
         if any(other.start < phrase.end and phrase.start < other.end for other in neighbours):
+            continue
+        if any(kept.get((new.role, alias)) for alias in aliases.get(phrase.last_word, ())):
             continue
         if not any(_repeats(new, old) for old in namesakes):
             namesakes.append(new)

@@ -190,7 +190,7 @@ def token_inputs(trees: Sequence[Tree], states: Floats, knowledge: Knowledge) ->
     features = _both(np.column_stack(columns), np.arange(len(columns), dtype=np.uint32))
     rows = np.array([*(row for _, row in known), -1], np.int64)
     vectors = VECTOR_SCALE * lexicon().vectors(rows)
-    cases = np.array([*map(_case, spelled), (0, 0, 0)], np.float32)
+    cases = np.frombuffer(b"".join([*map(_case, spelled), bytes(3)]), np.uint8).reshape(-1, 3)
     dense = [states, vectors[:-1], vectors[before] / 2, vectors[after] / 2, LIST_SCALE * listed]
     dense += [2 * cases[:-1], cases[before], cases[after]]
     if knowledge.contextual:
@@ -212,8 +212,9 @@ def _both(first: Hashes, second: Hashes) -> Hashes:
     return first * np.uint32(0x9E3779B1) + second
 
 
-def _case(word: str) -> tuple[bool, bool, bool]:
-    return word[0].isupper(), word.isupper() and len(word) > 1, word[0].isdigit()
+@lru_cache(maxsize=100_000)
+def _case(word: str) -> bytes:
+    return bytes([word[0].isupper(), word.isupper() and len(word) > 1, word[0].isdigit()])
 
 
 @lru_cache(maxsize=100_000)

@@ -15,9 +15,6 @@ from conspect.extraction.bootstrapping import from_seeds
 from conspect.extraction.candidates import Marked, candidates_of, mark
 from conspect.extraction.dictionary_file import (
     Dictionary,
-    is_archive,
-    read_dictionary,
-    write_dictionary,
 )
 from conspect.extraction.entities import (
     Gazetteer,
@@ -33,8 +30,8 @@ from conspect.extraction.network import Inputs, Ints, bounds_of
 from conspect.extraction.phrases import Tree, trees_of
 from conspect.extraction.proposing import from_answers, from_relevance
 from conspect.extraction.relation_learning import fit_relations
-from conspect.extraction.results import UNNAMED, Entry, Learned, check_role
-from conspect.extraction.review import carried_over
+from conspect.extraction.results import UNNAMED, Learned, check_role
+from conspect.extraction.review import rewrite
 from conspect.indexing.frames import analyze_all
 from conspect.indexing.workers import Workers
 from conspect.language.analysis import analyze_many_with_states
@@ -52,7 +49,7 @@ def dictionary(
     roles = _labels(examples, (f.role for example in examples for f in example.all_fillers()))
     for role in roles:
         check_role(role)
-    earlier, notes = _earlier(output), _absent_strings(examples)
+    notes = _absent_strings(examples)
     read = [(e, mark(e, trees)) for e, trees in _parsed(examples, workers, notes)]
     proposed = Dictionary(tuple(from_answers([marked for _, marked in read])))
     if not proposed.entries:
@@ -61,7 +58,7 @@ def dictionary(
         )
     if evidence:
         proposed = _with_evidence(proposed, read, output, notes)
-    return _written(proposed, earlier, output, len(read), notes)
+    return _written(proposed, output, len(read), notes)
 
 
 def _with_evidence(
@@ -90,7 +87,7 @@ def _dictionary_from_relevance(
             "the examples hold no wanted strings or spans, nor both relevant and irrelevant "
             "documents. Add those, or give --seeds."
         )
-    earlier, notes = _earlier(output), list[str]()
+    notes: list[str] = []
     parsed = _parsed(examples, workers, notes)
     entries = from_relevance((candidates_of(trees), bool(e.relevant)) for e, trees in parsed)
     if not entries:
@@ -98,7 +95,7 @@ def _dictionary_from_relevance(
     notes.append(
         f"an entry extracts once it has a role. Name roles with `conspect review {output}`."
     )
-    return _written(Dictionary(tuple(entries)), earlier, output, len(examples), notes)
+    return _written(Dictionary(tuple(entries)), output, len(examples), notes)
 
 
 def dictionary_from_seeds(
@@ -106,29 +103,21 @@ def dictionary_from_seeds(
 ) -> Learned:
     """Grow each class's seed words into more words, and into the patterns that extract them."""
     seeds = {check_role(name): words for name, words in sorted(seeds.items())}
-    earlier, notes = _earlier(output), list[str]()
+    notes: list[str] = []
     parsed = _parsed(examples, workers, notes)
     entries, absent = from_seeds((candidates_of(trees) for _, trees in parsed), seeds)
     if not any(entry.total for entry in entries):
         raise InputError("no seed ends a noun phrase of the documents. Choose words that they use.")
     if absent:
         notes.append(f"these seeds are in no document: {', '.join(absent)}.")
-    return _written(Dictionary(tuple(entries)), earlier, output, len(examples), notes)
+    return _written(Dictionary(tuple(entries)), output, len(examples), notes)
 
 
-def _earlier(output: Path) -> tuple[Entry, ...]:
-    """The entries about to be replaced. A mistake among them stops learning, and loses nothing."""
-    if not output.is_file() or is_archive(output):
-        return ()
-    return read_dictionary(output).entries
-
-
-def _written(
-    dictionary: Dictionary, earlier: Iterable[Entry], output: Path, documents: int, notes: list[str]
-) -> Learned:
-    entries = carried_over(dictionary.entries, earlier)
-    write_dictionary(output, replace(dictionary, entries=tuple(entries)))
-    if decided := sum(entry.decided for entry in earlier):
+def _written(proposed: Dictionary, output: Path, documents: int, notes: list[str]) -> Learned:
+    entries = rewrite(output, proposed)
+    if decided := sum(entry.decided for entry in entries) - sum(
+        e.decided for e in proposed.entries
+    ):
         notes.append(f"kept {decided} earlier decision{'s' * (decided > 1)}.")
     roles = sorted({entry.role for entry in entries} - {UNNAMED})
     return Learned("dictionary", str(output), documents, tuple(roles), len(entries), tuple(notes))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from pathlib import Path
 
-from conspect.errors import ModelError
+from conspect.errors import InputError, ModelError
 from conspect.extraction.dictionary import DictionaryModel
 from conspect.extraction.dictionary_file import is_archive, read_dictionary
 from conspect.extraction.entities import EntityModel
@@ -33,6 +33,23 @@ def save(path: Path, model: EntityModel | RelationModel | Evidence) -> None:
     kind = EVIDENCE if isinstance(model, Evidence) else kind_of(model)
     settings, arrays = model.stored()
     save_model(path, kind, {"learned_on": _stamp(kind), **settings}, arrays)
+
+
+def check_output(path: Path, kind: ModelKind) -> None:
+    """Refuse, before any work, to write a model over anything but one that learning can replace."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file for the model.")
+    if not path.is_file() or not path.stat().st_size:
+        return
+    if kind == "dictionary" and not is_archive(path):
+        read_dictionary(path)  # a mistake in it must not cost the decisions that it holds
+        return
+    try:
+        load_model(path, kind)
+    except ModelError:
+        raise InputError(
+            f"{path} exists, and is no model of this kind. Delete it, or name another file."
+        ) from None
 
 
 def load(path: Path) -> Model:

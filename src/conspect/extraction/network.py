@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -50,6 +51,14 @@ class Inputs(NamedTuple):
         places, bounds = _runs(self.bounds[rows], self.bounds[rows + 1])
         return Inputs(bounds, self.features[places], self.dense[rows])
 
+    def with_names(self, other: Inputs) -> Inputs:
+        """The same rows, each with the names of the other's row too."""
+        starts = np.column_stack([self.bounds[:-1], other.bounds[:-1] + self.bounds[-1]])
+        ends = np.column_stack([self.bounds[1:], other.bounds[1:] + self.bounds[-1]])
+        places, _ = _runs(starts.ravel(), ends.ravel())
+        features = np.concatenate([self.features, other.features])[places]
+        return Inputs(self.bounds + other.bounds, features, self.dense)
+
     def halved(self) -> Inputs:
         """The same rows in half the memory, for keeping until training."""
         return self._replace(dense=self.dense.astype(np.float16))
@@ -58,14 +67,6 @@ class Inputs(NamedTuple):
 def hashed(names: Iterable[str]) -> Hashes:
     """A number for each name, which is the same in every process and release."""
     return np.fromiter(map(crc32, map(str.encode, names)), np.uint32)
-
-
-def numbered(keys: Hashes, features: Hashes) -> NDArray[np.int32]:
-    """Each feature's place among the sorted keys, or ABSENT."""
-    if not len(keys):
-        return np.full(features.shape, ABSENT, np.int32)
-    places = np.searchsorted(keys, features).clip(max=len(keys) - 1)
-    return np.where(keys[places] == features, places, ABSENT).astype(np.int32)
 
 
 def bounds_of(sizes: Iterable[int]) -> Ints:
@@ -89,7 +90,7 @@ class Schedule:
     least_count: int = 1  # rarer named features are left out
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Network:
     """The weights of the linear part (a row of `named` for each key) and of the hidden layer."""
 
@@ -104,8 +105,17 @@ class Network:
         """One score for each row and output."""
         scores: Floats = np.maximum(inputs.dense @ self.inner + self.inner_bias, 0) @ self.outer
         scores += self.bias
-        _add_named(scores, self.named, inputs.bounds, numbered(self.keys, inputs.features))
+        _add_named(scores, self.named, inputs.bounds, self.places(inputs.features))
         return scores
+
+    def places(self, features: Hashes) -> NDArray[np.int32]:
+        """Each feature's place among the keys, or ABSENT."""
+        return _places(self.keys, self._buckets, features)
+
+    @cached_property
+    def _buckets(self) -> Ints:
+        """Where the sorted keys with each value of the upper 16 bits begin."""
+        return bounds_of(np.bincount(self.keys >> 16, minlength=1 << 16).tolist())
 
     def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
         """The weights as a model file holds them."""
@@ -168,7 +178,7 @@ def train(inputs: Inputs, groups: Ints, outputs: int, loss: Loss, schedule: Sche
     random = np.random.default_rng(len(groups))
     keys, counts = np.unique(inputs.features, return_counts=True)
     network = _untrained(keys[counts >= schedule.least_count], inputs, outputs, schedule.hidden)
-    numbers = numbered(network.keys, inputs.features)
+    numbers = network.places(inputs.features)
     adam = Adam([network.inner, network.inner_bias, network.outer, network.bias], schedule.decay)
     squares = np.full_like(network.named, 0.1)
     batches = list(_batches(groups, schedule, random))
@@ -238,6 +248,16 @@ def _runs(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """The numbers in all the given ranges, and the bounds of each range among them."""
     bounds = np.concatenate([[0], np.cumsum(ends - starts)])
     return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], ends - starts), bounds
+
+
+@kernel
+def _places(keys: Hashes, buckets: Ints, features: Hashes) -> NDArray[np.int32]:
+    places = np.full(len(features), ABSENT, np.int32)
+    for at, feature in enumerate(features):
+        for place in range(buckets[feature >> 16], buckets[(feature >> 16) + 1]):
+            if keys[place] == feature:
+                places[at] = place
+    return places
 
 
 @kernel

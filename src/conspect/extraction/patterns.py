@@ -33,7 +33,6 @@ HEURISTICS = {
 
 _SUBJECTS = ("nsubj", "nsubj:pass")
 _RELATIVES = frozenset({"who", "which", "that", "whom"})
-_NEGATIONS = frozenset({"not", "n't", "never", "no", "neither", "nor"})
 _QUANTITIES = frozenset({"group", "number", "pair", "couple", "dozen", "series", "some", "several"})
 
 
@@ -65,15 +64,6 @@ def pattern_name(tree: Tree, match: Match) -> str:
     form = match.pattern.form
     words = (" to " if form == "verb+infinitive" else " ").join(tree.words[t] for t in match.tokens)
     return HEURISTICS[slot, form].format(words, preposition)
-
-
-def negated(tree: Tree, phrase: Phrase, match: Match) -> bool:
-    """Whether the trigger or the phrase is denied, as in "did not attack" or "no bridges"."""
-    return any(
-        tree.words[child] in _NEGATIONS and tree.deprels[child] in ("advmod", "det", "cc")
-        for at in (phrase.head, *match.tokens)
-        for child in tree.children[at]
-    )
 
 
 def _stand_ins(tree: Tree, at: int) -> Iterator[int]:

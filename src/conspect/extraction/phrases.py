@@ -15,6 +15,7 @@ from conspect.records import Analysis, Document, Sentence
 NOUNS = frozenset({"NOUN", "PROPN"})
 _MODIFIERS = frozenset({"amod", "compound", "nummod", "flat", "nmod:desc"})
 _PARTS_OF_A_NAME = frozenset({"flat", "nummod", "goeswith", "nmod:desc"})
+_NEGATIONS = frozenset({"not", "n't", "n’t", "never", "no", "neither", "nor"})
 _MOST_QUOTED = 300  # characters on each side of a span, in the sentence that backs it
 _WORD = re.compile(r"\w+")
 
@@ -31,9 +32,10 @@ FILLER_KINDS = ("name", "number", *_TYPICAL)
 
 
 class Tree:
-    """A sentence's tokens as parallel lists, with each token's dependents."""
+    """A sentence's tokens as parallel lists, with each token's dependents.
 
-    __slots__ = ("children", "deprels", "heads", "lemmas", "sentence", "text", "tokens", "words")
+    `negated` holds the tokens that are denied, as in "did not attack" or "no bridges".
+    """
 
     def __init__(self, text: str, sentence: Sentence) -> None:
         self.text, self.sentence, self.tokens = text, sentence, sentence.tokens
@@ -45,6 +47,11 @@ class Tree:
         for at, head in enumerate(self.heads):
             if head >= 0:
                 self.children[head].append(at)
+        self.negated = {
+            self.heads[at]
+            for at, word in enumerate(self.words)
+            if word in _NEGATIONS and self.deprels[at] in ("advmod", "det", "cc")
+        }
 
     def child(self, at: int, *deprels: str) -> int | None:
         """The first dependent that has one of the given relations."""
@@ -108,9 +115,9 @@ def noun_phrases(tree: Tree) -> list[Phrase]:
 
 def _heads_one(tree: Tree, at: int) -> bool:
     upos, deprel = tree.tokens[at].upos, tree.deprels[at]
-    if deprel in _PARTS_OF_A_NAME or not _WORD.search(tree.words[at]):
+    if upos not in NOUNS and (upos != "NUM" or deprel == "compound"):
         return False
-    return upos in NOUNS or (upos == "NUM" and deprel != "compound")
+    return deprel not in _PARTS_OF_A_NAME and _WORD.search(tree.words[at]) is not None
 
 
 def _short_phrase(tree: Tree, head: int) -> Phrase:

@@ -111,10 +111,11 @@ def _marked(trees: Sequence[Tree], link: Link) -> tuple[Pair, Outcome]:
 def _unmarked(trees: Sequence[Tree], example: Example, marked: Iterable[Pair]) -> list[Pair]:
     """The pairs that would be proposed, less those that a marked pair overlaps at both ends."""
     taken = [(pair.left.span, pair.right.span) for pair in marked]
+    spans = sorted(example.spans, key=lambda span: span.start)
     found: dict[tuple[int, int, int], Pair] = {}
     for tree in trees:
         near = [ends for ends in taken if tree.sentence.start <= ends[0][0] < tree.sentence.end]
-        named = proposed_pairs(tree, name_ends(tree, example.spans))
+        named = proposed_pairs(tree, name_ends(tree, spans))
         for pair in (*named, *proposed_pairs(tree, None)):
             (a, b), (c, d) = pair.left.span, pair.right.span
             if not any(a < q and p < b and c < s and r < d for (p, q), (r, s) in near):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.extraction.examples import Mark
 from conspect.extraction.likeness import Described, describe, likeness
 from conspect.extraction.network import Inputs, Network, sigmoid
 from conspect.extraction.pairs import End, Pair, end_of, pair_between, pair_names, proposed_pairs
@@ -48,10 +50,11 @@ def proposer_inputs(pairs: Sequence[Pair]) -> Inputs:
     return Inputs.named([pair_names(pair) for pair in pairs], vectors)
 
 
-def name_ends(tree: Tree, spans: Sequence[tuple[str, int, int]]) -> list[End]:
-    """Those of the labelled spans that lie in the sentence, each place once."""
+def name_ends(tree: Tree, spans: Sequence[Mark]) -> list[End]:
+    """Those of the labelled spans, sorted by start, that lie in the sentence, each place once."""
     start, end = tree.sentence.start, tree.sentence.end
-    inside = {(a, b): label for label, a, b in spans if start <= a and b <= end}
+    first, last = (bisect_left(spans, edge, key=lambda span: span.start) for edge in (start, end))
+    inside = {(a, b): label for label, a, b in spans[first:last] if b <= end}
     return [end_of(tree, span, label) for span, label in inside.items()]
 
 
@@ -78,7 +81,7 @@ class RelationModel:
 
     def find(self, trees: Sequence[Tree], names: Sequence[Extraction] | None) -> Iterator[Relation]:
         """The relations among the given findings, or else among the sentences' noun phrases."""
-        spans = [(name.role, name.start, name.end) for name in names or ()]
+        spans = [Mark(name.role, name.start, name.end) for name in names or ()]
         pairs: list[Pair] = []
         for number, tree in enumerate(trees, 1):
             pairs += proposed_pairs(tree, None if names is None else name_ends(tree, spans))

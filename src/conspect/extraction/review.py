@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from conspect.extraction.dictionary_file import (
     write_dictionary,
 )
 from conspect.extraction.results import STATUSES, UNNAMED, Decision, Entry, check_role
+
+_REWRITING = threading.Lock()  # a server's threads must not undo each other's decisions
 
 
 def entries_of(path: Path) -> list[Entry]:
@@ -34,6 +37,11 @@ def decide(path: Path, decisions: Iterable[Decision], cut: float | None = None) 
     """
     if cut is not None and not 0 <= cut <= 1:
         raise InputError(f"cannot cut at a precision of {cut}. Give a share from 0 to 1.")
+    with _REWRITING:
+        return _decide(path, decisions, cut)
+
+
+def _decide(path: Path, decisions: Iterable[Decision], cut: float | None) -> list[Entry]:
     dictionary = _read(path)
     entries = {entry.key: entry for entry in dictionary.entries}
     for decision in decisions:
@@ -60,7 +68,15 @@ def _decided(entry: Entry, decision: Decision) -> Entry:
     return replace(entry, status=decision.status, role=role)
 
 
-def carried_over(proposed: Sequence[Entry], earlier: Iterable[Entry]) -> list[Entry]:
+def rewrite(path: Path, proposed: Dictionary) -> list[Entry]:
+    """Write a newly learned dictionary, keeping the decisions in the file. Returns its entries."""
+    with _REWRITING:
+        entries = _carried_over(proposed.entries, entries_of(path) if path.exists() else ())
+        write_dictionary(path, replace(proposed, entries=tuple(entries)))
+    return entries
+
+
+def _carried_over(proposed: Sequence[Entry], earlier: Iterable[Entry]) -> list[Entry]:
     """The new proposals, under what a person decided, wrote or noted in the earlier ones."""
     personal = {entry.key: entry for entry in earlier if entry.decided or entry.comments}
     merged = [
