@@ -40,7 +40,7 @@ def read(tmp_path):
         ),
         ("a.jsonl", f'{{"text": "{TEXT}", "spans": {SPANS}}}'),
         ("a.jsonl", f'{{"document": "acme.txt", "extractions": {SPANS}}}'),
-        ("a.jsonl", f'{{"text": "{TEXT}", "label": [[0, 10, "ORG"], [21, 25, "LOC"]]}}'),
+        ("a.jsonl", f'{{"text": "{TEXT}", "label": [[0.0, "10", "ORG"], [21, 25, "LOC"]]}}'),
         ("a.jsonl", f'{{"Text": "{TEXT}", "roles": {{"ORG": [["acme  steel"]], "LOC": "Lyon"}}}}'),
         ("a.csv", f"Text;ORG;LOC;Date\n{TEXT};Acme Steel;Lyon;2024-01-02\n"),
         ("a.csv", "File,ORG,LOC\nAcme,Acme Steel,n/a\nnews\\Acme.txt,,Lyon\n"),
@@ -76,6 +76,12 @@ def test_brat_offsets_count_the_line_ends_of_the_file(read, tmp_path):
     )
     assert [example.document.text[s.start : s.end] for s in example.spans] == ["Lyon", "Acme Steel"]
     assert example.links == (Link("in", (2, 12), (23, 27)),)
+
+
+def test_spellings_of_one_label_or_string_fall_together(read):
+    rows = ["Cafe\u0301 A,Café,A,near", "Café B,Café,B,near", "Café C,Café,C,Near."]
+    examples = read("a.csv", "\n".join(["text,head,tail,label", *rows]))
+    assert [example.links[0][:2] for example in examples] == [("near", (0, n)) for n in (5, 4, 4)]
 
 
 def test_folders_tell_relevance(tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 from conspect.errors import InputError, NotFoundError
 from conspect.extraction.example_records import example_of
 from conspect.extraction.example_tables import read_example_table, read_word_lists
-from conspect.extraction.examples import Example
+from conspect.extraction.examples import Example, with_one_spelling
 from conspect.extraction.tagged_files import BIO, is_bio, read_bio, read_brat
 from conspect.indexing.sources import read_sources
 from conspect.indexing.workers import Workers
@@ -48,7 +48,7 @@ class ExampleReader:
         found = list(self._folder(path) if path.is_dir() else self._file(path))
         if not found:
             raise InputError(f"{source} holds no examples. Add some, or name another file.")
-        return in_order(example.only(self.roles) for example in found)
+        return in_order(example.only(self.roles) for example in with_one_spelling(found))
 
     def texts(self, source: Source, relevant: bool | None = None) -> list[Example]:
         """Any documents, as examples with no more than their relevance."""

@@ -8,6 +8,7 @@ from typing import Any
 from conspect.errors import InputError
 from conspect.extraction.examples import Example, Filler, Link, Mark
 from conspect.extraction.results import NO_RELATION, Span
+from conspect.reading.values import as_number
 from conspect.records import Document
 
 _SPAN_FIELDS = ("spans", "entities", "extractions")
@@ -49,9 +50,11 @@ def truth(value: object) -> bool | None:
 def span_of(value: object, text: str) -> Span:
     """A start and an end, as a list or an object, less any spaces at the edges."""
     pair = [value.get("start"), value.get("end")] if isinstance(value, dict) else value
-    if not isinstance(pair, list | tuple) or [type(each) for each in pair] != [int, int]:
+    numbers = [as_number(each) for each in pair] if isinstance(pair, list | tuple) else [None]
+    whole = [int(number) for number in numbers if number is not None and number % 1 == 0]
+    if not len(numbers) == len(whole) == 2:
         raise InputError(f"has the span {str(value)[:40]}. Give whole numbers: [start, end].")
-    start, end = pair
+    start, end = whole
     if not 0 <= start < end <= len(text) or text[start:end].isspace():
         raise InputError(
             f"has the span {start} to {end}, which holds no words of a text of {len(text)} "

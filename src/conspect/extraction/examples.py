@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 from conspect.extraction.results import NO_RELATION, Span
 from conspect.indexing.stages import BATCH_CHARACTERS
@@ -102,10 +104,34 @@ class Example:
 
 
 def occurrences(wanted: str, text: str) -> list[Span]:
-    """Where a string occurs as whole words, whatever its case, spacing and apostrophes."""
-    words = [re.sub("['’]", "['’]", re.escape(word)) for word in wanted.split()]
-    pattern = r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)"
-    return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)] if words else []
+    """Where a string occurs as whole words, whatever its case, spacing and typography."""
+    if not wanted.strip():
+        return []
+    spellings = dict.fromkeys((wanted, normalize("NFC", wanted), normalize("NFD", wanted)))
+    escaped = "|".join(r"\s+".join(map(re.escape, each.split())) for each in spellings)
+    pattern = r"(?<!\w)(?:" + re.sub("['’]", "['’]", escaped) + r")(?!\w)"
+    return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
+
+
+def with_one_spelling(examples: Sequence[Example]) -> list[Example]:
+    """Labels that differ only in case or typography take the commonest spelling."""
+
+    def key(label: str) -> str:
+        return normalize("NFKC", label).casefold().rstrip(".")
+
+    counts = Counter(item[0] for e in examples for item in (*e.spans, *e.fillers, *e.links))
+    usual = {
+        key(label): label for label in sorted(counts, key=lambda label: (counts[label], label))
+    }
+    return [
+        replace(
+            example,
+            spans=tuple(span._replace(label=usual[key(span.label)]) for span in example.spans),
+            fillers=tuple(f._replace(role=usual[key(f.role)]) for f in example.fillers),
+            links=tuple(link._replace(label=usual[key(link.label)]) for link in example.links),
+        )
+        for example in examples
+    ]
 
 
 def in_batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
