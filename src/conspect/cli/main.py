@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -75,6 +76,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. It exits 1 with one line for an error that the user can mend."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    if sys.stderr.isatty():
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("conspect").setLevel(logging.INFO)
     try:
         app(arguments, prog_name="conspect")
     except (ConspectError, OSError, UnicodeEncodeError) as error:

@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 from conspect.indexing.workers import Workers, batched
 from conspect.reading.files import is_streamed, read_file
 from conspect.reading.folders import Found
+from conspect.reading.limits import MAX_FILE_BYTES
 from conspect.records import Columns, Document, Skipped
 
 Result = TypeVar("Result")
@@ -39,17 +40,22 @@ def read_files(
 
     JSON Lines is streamed in this process. Use up one file's results before taking the next.
     """
-    whole = (file for file in files if not is_streamed(file.name))
+    whole = (file for file in files if not _stays_here(file, workers))
     batches = batched(whole, lambda file: FILE_BYTES + file.size, BATCH_BYTES)
     jobs = ([_job(file, workers) for file in batch] for batch in batches)
     results: Iterator[Sequence[Result | Skipped]] = workers.map_guarded(
         partial(_read_batch, columns, finish, READ_SECONDS), jobs, _crashed
     )
     for file in files:
-        if is_streamed(file.name):
+        if _stays_here(file, workers):
             yield file, _read(_Job(file.name, file.path), columns, finish)
         else:
             yield file, next(results)
+
+
+def _stays_here(file: Found, workers: Workers) -> bool:
+    """A file too large to send to a cluster is an archive, or will be refused at a glance."""
+    return is_streamed(file.name) or bool(workers.scheduler and file.size > MAX_FILE_BYTES)
 
 
 def _job(file: Found, workers: Workers) -> _Job:

@@ -53,7 +53,8 @@ def free_name(file: Found, taken: Container[str]) -> str:
 
 def duplicate(id: str, file: str, holder: str) -> Skipped:
     """The note on a record whose id another record has."""
-    message = f"{file} has a record with the id {id!r}, which {holder} already uses. Change one."
+    remedy = "Change one" if holder == file else f"If it replaces that file, remove {holder} first"
+    message = f"{file} has a record with the id {id!r}, which {holder} already uses. {remedy}."
     return Skipped(f"{file}: {id}", "duplicate_id", message)
 
 
@@ -119,7 +120,9 @@ def _piped(scratch: Path) -> Listing:
         records = copy.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
         copy.seek(0)
         name = (
-            "stdin.jsonl" if records else f"stdin-{file_digest(copy, 'sha256').hexdigest()[:8]}.txt"
+            "(stdin).jsonl"
+            if records
+            else f"stdin-{file_digest(copy, 'sha256').hexdigest()[:8]}.txt"
         )
     return Listing(None, [Found(path, name, path.stat().st_size, 0)], [])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,8 @@ WEIGHTS = "onnx/model_quantized.onnx"
 MOST_TOKENS = 256  # the length that the default model is published for; cost grows faster than it
 MOST_CHARACTERS = MOST_TOKENS * 16  # more text than this cannot fit, so it is not tokenized
 
+_log = logging.getLogger(__name__)
+
 
 def fetch(model: str, file: str) -> Path:
     """A model's file, from a folder of that name, the local cache, or else huggingface.co."""
@@ -25,12 +28,12 @@ def fetch(model: str, file: str) -> Path:
             raise ModelError(f"the model folder {model} has no {file}. Name another model.")
         return Path(model, file)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.utils import logging
 
     try:
         if isinstance(kept := try_to_load_from_cache(model, file), str):
             return Path(kept)
-        logging.set_verbosity(logging.ERROR)
+        _log.info("Fetching %s of the model %s, this once.", file, model)
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs each retry
         return Path(hf_hub_download(model, file))
     except Exception as error:  # the hub's errors, and its HTTP client's, share no other base
         raise ModelError(

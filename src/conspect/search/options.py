@@ -91,6 +91,8 @@ def require_query(text: str) -> None:
         raise InputError("the query is empty. Type a question or some words.")
     if len(text) > MOST_QUERY_CHARACTERS:
         raise LimitError(f"a query may have {MOST_QUERY_CHARACTERS:,} characters. Shorten it.")
+    if not text.isascii() and any("\ud800" <= char <= "\udfff" for char in text):
+        raise InputError("the query is not valid text. Check that the terminal uses UTF-8.")
 
 
 def require_count(n: int) -> None:

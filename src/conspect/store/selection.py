@@ -63,4 +63,7 @@ def _on_disk(snapshot: Snapshot, name: str) -> list[str]:
 
 
 def _by_id(snapshot: Snapshot, name: str) -> list[str]:
-    return [id for id in snapshot.ids if within(id, name)] if name.strip("/") else []
+    if not name.strip("/"):
+        return []
+    records = set(snapshot.catalogue.ids_in(name))  # of a table, named as `index` reports it
+    return [id for id in snapshot.ids if id in records or within(id, name)]
