@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from conspect.kernels import kernel
 
@@ -42,14 +42,15 @@ def with_values(rows: csr_array, values: NDArray[Any]) -> csr_array:
     return csr_array((values.astype(np.float32), rows.indices, rows.indptr), shape=rows.shape)
 
 
-def membership(groups: Indices, count: int) -> csr_array:
+def membership(groups: Indices, count: int) -> csc_array:
     """A row for each group, with a one for each of its members."""
-    cells = (groups, np.arange(len(groups)))
-    return csr_array((np.ones(len(groups), np.float32), cells), shape=(count, len(groups)))
+    cells = (np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1))
+    return csc_array(cells, shape=(count, len(groups)))
 
 
 def group_sums(rows: Rows, groups: Indices, count: int) -> Dense:
-    return dense(membership(groups, count) @ rows)
+    members = membership(groups, count)
+    return dense((members.tocsr() if sparse.issparse(rows) else members) @ rows)
 
 
 def renumber(groups: Indices) -> Indices:
@@ -106,17 +107,24 @@ def largest(values: Dense, count: int) -> tuple[Indices, Dense]:
     """The columns and values of each row's `count` largest cells. Earlier columns win ties."""
     columns = np.zeros((len(values), count), np.int64)
     best = np.full((len(values), count), -np.inf, np.float32)
+    peaks = np.empty(count, np.float32)
     for row in range(len(values) if count else 0):
-        floor = best[row, count - 1]
-        for column in range(values.shape[1]):
-            value = values[row, column]
-            if value > floor:
+        cells, found, kept = values[row], columns[row], best[row]
+        # Each of `count` stripes has a cell as large as the lowest peak, so no lower cell can win.
+        peaks[:] = -np.inf
+        for start in range(0, len(cells) - count + 1, count):
+            stripe = cells[start : start + count]
+            for at in range(count):
+                peaks[at] = max(peaks[at], stripe[at])
+        floor = peaks.min()
+        for column in range(len(cells)):
+            value = cells[column]
+            if value >= floor and value > kept[count - 1]:
                 at = count - 1
-                while at and best[row, at - 1] < value:
-                    best[row, at], columns[row, at] = best[row, at - 1], columns[row, at - 1]
+                while at and kept[at - 1] < value:
+                    kept[at], found[at] = kept[at - 1], found[at - 1]
                     at -= 1
-                best[row, at], columns[row, at] = value, column
-                floor = best[row, count - 1]
+                kept[at], found[at] = value, column
     return columns, best
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import sparse
 
 from conspect.sorting.geometry import Dense, Indices, Rows, dense, group_sums, unit
 
@@ -22,14 +23,16 @@ def kmeans(rows: Rows, k: int, seed: int = 0, restarts: int = 1) -> Indices:
 def _first_centres(rows: Rows, k: int, random: np.random.Generator) -> Dense:
     """Greedy k-means++. It gives fewer than `k` centres if there are fewer distinct rows."""
     lengths = np.asarray((rows * rows).sum(axis=1))
-    distances = lengths.astype(np.float64)
+    columns = rows.T.tocsr() if sparse.issparse(rows) else np.ascontiguousarray(rows.T)
+    distances = lengths
     chosen: list[int] = []
     while len(chosen) < k and distances.max() > SAME:
-        trials = random.choice(len(distances), SEED_TRIALS, p=distances / distances.sum())
-        remaining = np.clip(lengths - dense(rows[trials]) @ rows.T, 0, distances)
+        ladder = distances.cumsum(dtype=np.float64)
+        trials = ladder.searchsorted(ladder[-1] * random.random(SEED_TRIALS), "right")
+        remaining = np.minimum(lengths - dense(rows[trials] @ columns), distances)
         best = remaining.sum(axis=1).argmin()
         chosen.append(trials[best])
-        distances = np.where(remaining[best] > SAME, remaining[best], 0)
+        distances = remaining[best] * (remaining[best] > SAME)
     return dense(rows[chosen or [0]])
 
 

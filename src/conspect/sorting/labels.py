@@ -28,7 +28,7 @@ READ = 40  # of a cluster's most typical documents are searched for each phrase
 READ_CHARACTERS = 2500
 PARSED = 8  # of those offer their sentences to the parser
 SOUGHT = 40  # of the cluster's terms choose among those sentences
-PARSED_CHARACTERS = 1500  # for each cluster: parsing is most of a label's cost
+PARSED_CHARACTERS = 1200  # for each cluster: parsing is most of a label's cost
 LONGEST_SENTENCE = 300
 EVERYWHERE = 0.9  # a term in this share of the documents is a signature or a template's
 FEW = 5
@@ -106,7 +106,9 @@ def _contrasts(
 def _excerpt(profile: _Profile) -> str:
     """The sentences that are densest in the cluster's terms, as far as the parser may read."""
     every = (
-        text[start:end] for text in profile.texts[:PARSED] for start, end in split_sentences(text)
+        text[start:end]
+        for text in profile.texts[:PARSED]
+        for start, end in split_sentences(text[:PARSED_CHARACTERS])
     )
     sentences = list(dict.fromkeys(" ".join(each[:LONGEST_SENTENCE].split()) for each in every))
     best_terms = list(islice(profile.weights, SOUGHT))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,19 +95,16 @@ class Lexicon:
     usual_style: Dense
 
     @classmethod
-    def fit(cls, tokens: Tokens, *, pairs: bool = False, keep: Container[str] = ()) -> Lexicon:
+    def fit(cls, tokens: Tokens, *, pairs: bool = False, keep: Iterable[str] = ()) -> Lexicon:
         """The lexicon of some texts. The terms in `keep` stay however rare they are."""
         size = len(tokens.bounds) - 1
         least = 2 if size >= MANY_TEXTS else 1
         common = sorted(STOP_WORDS.intersection(tokens.stems))
-        every = common + sorted(set(tokens.stems) - STOP_WORDS)
-        texts = _texts_with(
-            _count(_columns(tokens, _numbered(every)), tokens.owners, size, len(every))
-        )
-        kept = (texts >= least) | np.array([term in keep for term in every], bool)
-        kept[: len(common)] = True
-        terms = [term for term, wanted in zip(every, kept.tolist(), strict=True) if wanted]
-        term_idf = _idf(texts[kept], size)
+        every = _numbered(list(dict.fromkeys(tokens.stems)))
+        texts = _texts_with(_count(_columns(tokens, every), tokens.owners, size, len(every)))
+        wanted = {*compress(every, (texts >= least).tolist()), *(every.keys() & keep)}
+        terms = common + sorted(wanted - STOP_WORDS)
+        term_idf = _idf(texts[[every[term] for term in terms]], size)
         term_idf[: len(common)] = 0
         columns = _columns(tokens, _numbered(terms))
         codes, pair_texts = np.zeros((2, 0), np.int64)
