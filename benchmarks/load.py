@@ -128,7 +128,7 @@ def crowd(clients, queries, seconds):
 def under_load(library, address, queries, options):
     tokens = [library.create_token(f"searcher {n}").token for n in range(options.searchers)]
     generation, started = library.status().generation, time.monotonic()
-    with running("-c", INDEXING, library.path, *options.add) as indexing:
+    with running("-W", "ignore", "-c", INDEXING, library.path, *options.add) as indexing:
         clients = [Client(address, token) for token in tokens]
         times, marks, counts = crowd(clients, queries, options.seconds)
         if indexing.poll() is not None:

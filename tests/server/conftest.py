@@ -23,7 +23,7 @@ class Served:
 
     def __init__(self, server, stack):
         self.library, self.url, self.link = server.library, server.url, server.sign_in_link
-        self.owner_token = server.owner_token
+        self.owner_token, self.site = server.owner_token, server.site
         self._stack = stack
         self.owner = self.client(server.owner_token)
 

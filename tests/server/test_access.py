@@ -142,6 +142,13 @@ def test_another_address_needs_a_token(fast_course, run, serve):
     assert served.owner.get(SEARCH, headers={"Host": "other.example"}).status_code == 403
 
 
+def test_which_names_a_server_on_every_address_answers_to():
+    assert Settings("0.0.0.0").answers_to("lab-7:8642")
+    named = Settings("0.0.0.0", hostnames=("Notes.example",))
+    assert named.answers_to("notes.EXAMPLE:8642") and named.answers_to("[::1]:8642")
+    assert not (named.answers_to("lab-7:8642") or named.answers_to("") or named.private)
+
+
 def test_a_port_in_use_is_one_line(served, run):
     port = served.url.rpartition(":")[2]
     assert "--port" in run("serve", "--port", port, "--library", served.library.path, code=1).err

@@ -15,6 +15,7 @@ from PIL import Image
 from schemathesis import checks
 
 import conspect
+from conspect.server.visit import SEARCHERS
 
 LATER = {"Prefer": "respond-async"}
 POINTERS = "c-course/08-pointers.md"
@@ -74,7 +75,7 @@ def test_routes_return_what_their_verbs_do(served):
         ("map?k=2", None, library.map(library.cluster(k=2))),
         ("reformulate", {"n": 3}, library.reformulate(n=3)),
         ("evaluate", judged | {"rankers": ["bm25"]}, library.evaluate(**judged, rankers=["bm25"])),
-        ("extract", {"documents": [POINTERS]}, library.extract(documents=POINTERS)),
+        ("extract", {"documents": [POINTERS]}, library.extract(documents=POINTERS, keep=False)),
         ("check", {}, library.check()),
     ]:
         reply = owner.request("GET" if body is None else "POST", f"/api/{address}", json=body)
@@ -140,6 +141,26 @@ def test_search_and_feedback_go_on_while_a_job_waits_and_runs(served):
         assert [job["state"] for job in owner.get("/api/jobs").json()] == ["running"]
     assert reply.status_code == 202 and finished(owner, reply)["result"]["added"] == 1
     assert {mark.id for mark in served.library.judgements()} == marks and len(marks) == 8
+
+
+def test_searches_that_others_wait_behind_skip_the_cross_encoder(served, monkeypatch):
+    crowd, asked, release = 12, [], threading.Event()
+    result = served.library.search("pointer")
+
+    def search(library, query, rerank=True, **_):
+        asked.extend([rerank] * (query == "pointer"))
+        release.wait()
+        return result
+
+    monkeypatch.setattr(conspect.Library, "search", search)
+    with ThreadPoolExecutor(crowd) as pool:
+        replies = pool.map(served.owner.get, ["/api/search?q=pointer"] * crowd)
+        while served.site.searchers.statistics().tasks_waiting < crowd - SEARCHERS:
+            time.sleep(0.01)
+        release.set()
+    assert all(reply.status_code == 200 for reply in replies) and False in asked
+    served.owner.get("/api/search?q=pointer")
+    assert asked[-1] is True
 
 
 def test_a_failed_job_names_its_cause(served):

@@ -11,8 +11,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.staticfiles import StaticFiles
 
-from conspect.library import Library
-from conspect.server.access import Doorkeeper, Gate
+from conspect.server.access import Gate
 from conspect.server.pages import ask, entrance, explore, read, sort, teach
 from conspect.server.pages import library as holdings
 from conspect.server.refusals import REFUSED, Problem, refusal
@@ -43,7 +42,7 @@ class Alive:
     status: str = "ok"
 
 
-def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
+def create_app(site: Site) -> FastAPI:
     """The application that serves a library."""
     app = FastAPI(
         title="Conspect",
@@ -56,7 +55,7 @@ def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.site = Site(library, doorkeeper)
+    app.state.site = site
     problem: dict[str, Any] = {"model": Problem, "description": "Refused, with cause and remedy."}
     api = APIRouter(prefix="/api", responses={422: problem, "4XX": problem, 503: problem})
     for module in _ROUTES:
@@ -69,7 +68,7 @@ def create_app(library: Library, doorkeeper: Doorkeeper) -> FastAPI:
     for error in (*REFUSED, Exception):
         app.add_exception_handler(error, refusal)
     app.exception_handler(Accepted)(_accepted)
-    app.add_middleware(Gate, doorkeeper=doorkeeper, refuse=refusal)
+    app.add_middleware(Gate, doorkeeper=site.doorkeeper, refuse=refusal)
     _complete_schema(app)
     return app
 

@@ -18,7 +18,7 @@ from markupsafe import Markup, escape
 from conspect.extraction.page import pieces
 from conspect.records import Heading
 
-EXCERPT_CHARACTERS = 320  # an excerpt ends with the block in which it passes this length
+EXCERPT_CHARACTERS = 220  # an excerpt ends with the block in which it passes this length
 _SHORT_LINE = 45  # characters; in plain text a line this short was ended on purpose
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd", ".ipynb")

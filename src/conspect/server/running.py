@@ -17,6 +17,7 @@ from conspect.errors import InputError
 from conspect.library import Library
 from conspect.server.access import Doorkeeper, Settings
 from conspect.server.app import create_app
+from conspect.server.visit import Site
 
 __all__ = ["Server", "Settings"]
 
@@ -38,7 +39,7 @@ class Server:
         if not library.exists:
             library.create(fast=self.settings.fast)
         library.snapshot()
-        self._doorkeeper = Doorkeeper(library, self.settings)
+        self.site = Site(library, Doorkeeper(library, self.settings))
         self._server = uvicorn.Server(self._configured())
         self._socket = _listen(self.settings)
 
@@ -56,7 +57,7 @@ class Server:
     @property
     def owner_token(self) -> str:
         """An editor's token that is stored nowhere, and ends with this server."""
-        return self._doorkeeper.owner_secret
+        return self.site.doorkeeper.owner_secret
 
     @property
     def sign_in_link(self) -> str:
@@ -84,7 +85,7 @@ class Server:
                 self._server.run([self._socket])
         finally:
             (self.library.path / _LAUNCHER).unlink(missing_ok=True)
-            self._doorkeeper.tokens.close()
+            self.site.close()
         warming.join(5)
 
     @contextlib.contextmanager
@@ -103,13 +104,14 @@ class Server:
         if settings.key and not settings.certificate:
             raise InputError("a --key needs its --certificate. Give both.")
         config = uvicorn.Config(
-            create_app(self.library, self._doorkeeper),
+            create_app(self.site),
             log_level="warning",
             access_log=False,  # it would hold learners' questions, and sign-in links
             server_header=False,
             lifespan="off",
             ws="none",
             timeout_graceful_shutdown=3,
+            timeout_keep_alive=75,  # longer than proxies keep a connection, so they close it first
             ssl_certfile=settings.certificate,
             ssl_keyfile=settings.key,
         )

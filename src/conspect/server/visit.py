@@ -23,7 +23,8 @@ from conspect.server.jobs import Job, Jobs, JobStatus
 Result = TypeVar("Result")
 
 PAGE_WAIT_SECONDS = 0.6  # work that takes longer shows a progress bar instead of a blank tab
-CORES = os.cpu_count() or 1
+# More threads than this only fight for the interpreter, which makes every search slower.
+SEARCHERS = min((os.cpu_count() or 1) + 1, 8)
 
 
 class Site:
@@ -32,8 +33,7 @@ class Site:
     def __init__(self, library: Library, doorkeeper: Doorkeeper) -> None:
         self.library, self.doorkeeper = library, doorkeeper
         self.jobs = Jobs(library)
-        # More threads than this only fight for the interpreter, which makes every search slower.
-        self.searchers = CapacityLimiter(min(CORES + 1, 8))
+        self.searchers = CapacityLimiter(SEARCHERS)
         self._desks: dict[Pile, Desk] = {}
         self._opening = threading.Lock()
 
@@ -43,6 +43,12 @@ class Site:
             if pile not in self._desks:
                 self._desks[pile] = open_desk(self.library, pile)
             return self._desks[pile]
+
+    def close(self) -> None:
+        """Release what the server opened for itself. The served library is its caller's."""
+        self.doorkeeper.tokens.close()
+        if desk := self._desks.get("submissions"):
+            desk.library.close()
 
 
 class Accepted(Exception):

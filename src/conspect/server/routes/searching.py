@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Response
-from pydantic import Field
+from fastapi import APIRouter, Response
+from fastapi.datastructures import QueryParams
+from fastapi.exceptions import RequestValidationError
+from pydantic import Field, ValidationError
 
 from conspect.answering.results import SearchResult
 from conspect.errors import InputError
@@ -25,6 +27,7 @@ router = APIRouter(tags=["Search"])
 
 Ranker = Literal[RANKERS]  # type: ignore[valid-type]
 _MOST_CONDITIONS = 20
+_LISTS = ("where", "weight", "parameter")
 
 
 class Ranking(Body):
@@ -90,9 +93,29 @@ class Ranked:
     score: float
 
 
-@router.get("/search", response_model=SearchResult)
-async def search(visit: Reader, asked: Annotated[Search, Query()]) -> Response:
+def _parameters() -> list[dict[str, Any]]:
+    """`Search` as OpenAPI's query parameters."""
+    schema = Search.model_json_schema()
+    return [
+        {"name": name, "in": "query", "required": name in schema["required"], "schema": shape}
+        | {"description": shape.get("description", "")}
+        for name, shape in schema["properties"].items()
+    ]
+
+
+def _read(given: QueryParams) -> Search:
+    """FastAPI would inspect each field's type anew, which doubles what a request costs."""
+    try:
+        return Search.model_validate(dict(given) | {name: given.getlist(name) for name in _LISTS})
+    except ValidationError as error:
+        found = [each | {"loc": ("query", *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(found) from error
+
+
+@router.get("/search", response_model=SearchResult, openapi_extra={"parameters": _parameters()})
+async def search(visit: Reader) -> Response:
     """The passages that best answer a query: the object that `search --json` prints."""
+    asked = _read(visit.request.query_params)
     options = asked.model_dump(include={"id", "kind", "rerank", "peers", "explain"})
     work = partial(visit.search, asked.q, **options, **asked.choices())
     return json_response(await visit.searching(work, remote=asked.peers))
