@@ -127,7 +127,8 @@ def test_an_ambiguous_query_offers_its_senses(library_of, fast):
 
 
 def test_suggestions_are_words_of_the_library(fast_course):
-    assert "What is a null pointer?" in fast_course.search("What is a pointer?").suggestions
+    suggestions = fast_course.search("What is a pointer?").suggestions
+    assert {"What is a null pointer?", "What is a pointer? (address)"} <= set(suggestions)
 
 
 def test_hidden_documents_reach_no_repair_or_suggestion(library_of):

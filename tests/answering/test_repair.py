@@ -45,6 +45,7 @@ def test_phone_typing_is_read_as_meant(snapshot, typed, meant):
         "What does fopen return?",
         "What is a tariff, and who pays it?",
         "Who was Dijkstra?",
+        "who painted the mona lisa",
         "pass 2 arguments",
         "what are x and y",
         "C++ and C# 1.0.21",

@@ -44,14 +44,12 @@ _ANNOUNCES = re.compile(
     r"|\bwe(?: will|'ll|’ll) (?:now )?(?:discuss|cover|see|learn|look|explore)",
     re.IGNORECASE,
 )
-_CUES: dict[Kind, frozenset[str]] = {
-    kind: frozenset(stem(words.split()))
-    for kind, words in (
-        ("procedural", "to by use using first step formula syntax call calculate follows"),
-        ("problem_solving", "if error fix bug cause wrong result will suppose mistake"),
-        ("conceptual", "because reason since why whereas unlike difference therefore thus so"),
-    )
+_CUE_WORDS: dict[Kind, str] = {
+    "procedural": "to by use using first step formula syntax call calculate follows",
+    "problem_solving": "if error fix bug cause wrong result will suppose mistake",
+    "conceptual": "because reason since why whereas unlike difference therefore thus so",
 }
+_CUES = {kind: frozenset(stem(words.split())) for kind, words in _CUE_WORDS.items()}
 _DEFINES_AFTER = r"(?: \S+){0,3}? (?:is|are|refer|mean|describ|occur|state|consist|measur|return)\b"
 _DEFINES_BEFORE = (
     r"\b(?:call(?: \S+){0,4}?|known as|term|defin|refer(?: \S+){1,4}? as)(?: an?| the)? "

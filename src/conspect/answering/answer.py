@@ -103,9 +103,9 @@ def _ranked_as_answers(
 ) -> ranking.Ranked:
     request = steered(request, verdicts)
     top = _retrieved(request, kinds, asking.kind, max(asking.n, ranking.WEIGHED))
-    # A user who weighs attributes has said how to rank.
-    if not len(top.rows) or request.options.weights:
-        return ranking.Ranked(top)
+    # An identifier asks for its own spelling, and whoever weighs attributes has said how to rank.
+    if not len(top.rows) or request.query.literal or request.options.weights:
+        return ranking.marked(ranking.Ranked(top), verdicts)
     ranked = ranking.Ranked(ranking.weighed_as_answers(request, question, kinds, top))
     # The cross-encoder reads English only. Whoever chose another model may have another language.
     if asking.rerank and request.snapshot.model == DEFAULT_MODEL:

@@ -28,9 +28,9 @@ LONG_QUESTION = 12  # terms; up to here, the more a question has, the fewer any 
 # Logistic regressions, each for the evidence that a search has. The bias sets the trade between
 # refusing a course's own questions and accepting another's.
 BY_WORDS = {"bias": -5.9, "subject": 5.0, "keyness": 1.3, "length": 1.5}
-BY_MEANING = {"bias": -8.0, "subject": 2.6, "keyness": 0.62, "length": 1.06, "closeness": 11.0}
+BY_MEANING = {"bias": -7.5, "subject": 2.6, "keyness": 0.62, "length": 1.06, "closeness": 11.0}
 BY_READING = {
-    "bias": -6.0,
+    "bias": -5.2,
     "subject": 1.4,
     "keyness": 0.48,
     "length": 1.1,

@@ -22,29 +22,30 @@ READ = 7  # passages that the re-ranker reads, at about 15 milliseconds each
 LONG_QUESTION = 8  # terms; a longer query describes a topic, and the evidence counts for less
 
 # What each piece of evidence adds to a first-stage score whose best is 1, with embeddings and
-# without. A listwise regression on 200 model-written questions to two courses gave these,
-# from a prior that glossaries, objectives and exercises should never lead an explanation.
+# without. A listwise regression on 260 model-written questions to two courses gave these, from a
+# prior that glossaries, objectives and exercises should never lead an explanation. `kind` is set
+# above its fit: those courses mix the kinds within a passage, and notes that part them need more.
 WEIGHTS = {
-    "closeness": (3.16, 0.0),
-    "words": (0.32, 0.89),
-    "phrase": (0.37, 0.4),
-    "sentence": (0.09, 0.11),
-    "heading": (0.25, 0.57),
-    "opens section": (0.17, 0.19),
-    "company": (0.14, 0.08),
-    "length": (0.18, 0.06),
-    "kind": (0.26, 0.32),
-    "cue": (0.09, 0.17),
-    "definition": (0.25, 0.4),
-    "explains terms": (0.12, 0.12),
-    "glossary": (-1.19, -1.18),
-    "objectives": (-1.11, -1.13),
-    "exercises": (-0.7, -0.73),
-    "summary": (-0.12, -0.05),
-    "announcement": (-0.14, -0.12),
+    "closeness": (1.8, 0.0),
+    "words": (0.0, 0.89),
+    "phrase": (0.22, 0.4),
+    "sentence": (0.05, 0.11),
+    "heading": (0.14, 0.57),
+    "opens section": (0.13, 0.19),
+    "company": (0.07, 0.08),
+    "length": (0.21, 0.06),
+    "kind": (0.18, 0.32),
+    "cue": (0.03, 0.17),
+    "definition": (0.15, 0.4),
+    "explains terms": (0.06, 0.12),
+    "glossary": (-1.15, -1.18),
+    "objectives": (-1.1, -1.13),
+    "exercises": (-0.78, -0.73),
+    "summary": (-0.1, -0.05),
+    "announcement": (-0.18, -0.12),
     "little prose": (-0.02, -0.06),
 }
-READER_WEIGHT = 0.06  # for each unit of the re-ranker's log-odds
+READER_WEIGHT = 0.065  # for each unit of the re-ranker's log-odds
 MARK_LIFT = 4.0  # for a passage that was marked for this very question; more than all the rest
 VOUCHING = 0.7  # the likeness of questions from which a mark proves that there is an answer
 

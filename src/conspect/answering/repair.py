@@ -113,7 +113,7 @@ class _Reader:
     def _is_phrase(self, *words: str) -> bool:
         if not PHRASE_PASSAGES <= self._together(*words) <= MOST_PHRASE_PASSAGES:
             return False
-        return np.count_nonzero(holding(self._snapshot, " ".join(words))) >= PHRASE_PASSAGES
+        return int(holding(self._snapshot, " ".join(words)).sum()) >= PHRASE_PASSAGES
 
     def _slot(self, piece: re.Match[str], keep: Container[str]) -> _Slot:
         word = _WORD.fullmatch(piece.string, *piece.span())

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from importlib.resources import files
+from os import cpu_count
 from typing import Any
 
 import numpy as np
@@ -45,10 +47,10 @@ class Reranker:
         opening, closing = self._tokenizer.encode("").ids
         asked = [opening, *self._tokens(question, QUESTION_TOKENS), closing]
         room = PAIR_TOKENS - len(asked) - 1
+        pairs = [[*self._tokens(text, room), closing] for text in passages]
         # One pair a call: dynamic quantization would make a score depend on its batch.
-        return np.array(
-            [self._fit(asked, [*self._tokens(text, room), closing]) for text in passages], float
-        )
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            return np.array(list(pool.map(partial(self._fit, asked), pairs)), float)
 
     def _tokens(self, text: str, most: int) -> list[int]:
         encoded = self._tokenizer.encode(

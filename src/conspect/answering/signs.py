@@ -78,8 +78,9 @@ def passage_features(heading: str, text: str) -> dict[str, float]:
     features |= {
         f"heading {name}": 1.0 for name, sign in _HEADING_SIGNS.items() if sign.search(heading)
     }
-    words = Counter(tokens_of(text[:READ_CHARACTERS]))
-    return features | {word: math.sqrt(count / words.total()) for word, count in words.items()}
+    tokens = tokens_of(text[:READ_CHARACTERS])
+    counts = Counter(tokens).items()
+    return features | {word: math.sqrt(count / len(tokens)) for word, count in counts}
 
 
 def question_features(question: str) -> dict[str, float]:

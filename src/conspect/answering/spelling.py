@@ -22,6 +22,7 @@ CONFUSION_COST = 2.0
 MISSING_SPACE_COST = 4.0
 KNOWN_WORD_COST = 2.0  # reluctance to rewrite a rare word that the library or a dictionary has
 MOST_SLIP_COST = 11.0
+MOST_COST_A_LETTER = 1.6  # a short word that needs more change is likelier to be an unknown name
 COMPARED = 40  # likeliest look-alikes whose slips are costed: time against reach
 KEPT = 6  # readings of a word that go on to be weighed in context
 
@@ -89,7 +90,7 @@ class Speller:
         options = [
             self._option(other, cost + extra)
             for other, cost in costs.items()
-            if cost <= MOST_SLIP_COST
+            if cost <= min(MOST_SLIP_COST, MOST_COST_A_LETTER * len(word))
         ]
         return sorted(options, key=lambda option: (-option.score, option.words))[:KEPT]
 

@@ -15,7 +15,7 @@ TRIM_EVERY = 500  # changes, after which the least asked beyond `MOST_QUESTIONS`
 
 def note_outcome(entries: Entries, result: SearchResult) -> None:
     """Count a question that was not covered, and forget one that now is."""
-    question = " ".join((result.corrected or result.query).split())
+    question = " ".join(result.query.split())
     key = _key(question)
     if not key or len(question) > LONGEST_QUESTION:
         return

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TypedDict, Unpack
 
 from conspect.answering.results import SearchResult
 from conspect.api.base import LibraryBase
+from conspect.errors import LibraryError
 from conspect.records import Source
 from conspect.search.options import Expansion, Options, Parameters, Smoothing, smoothed
 from conspect.search.results import PeerStatus, Similar
@@ -87,7 +89,8 @@ class Searching(LibraryBase):
             )
         result = answer(*read(request), asking, entries)
         if record and options.ranker == "auto" and not options.where and not kind:
-            note_outcome(entries, result)
+            with suppress(LibraryError):  # a full or read-only disk must not cost the answer
+                note_outcome(entries, result)
         return result
 
     def rank(

@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from conspect.answering.classifiers import PAPER_CUES, stems_of
 from conspect.answering.kinds import Kinds
 from conspect.answering.outline import Material
@@ -50,13 +52,11 @@ class _Store:
         total = self.totals.total()
         asked = [word for word in self.reduce(question) if word not in STOP_WORDS]
         shares = {word: self.totals[word] / total for word in asked if self.totals[word]}
-        return [
-            sum(
-                dirichlet(words.count(word), len(words), share, SMOOTHING)
-                for word, share in shares.items()
-            )
-            for words in self.objects
-        ]
+        lengths, scores = np.array(list(map(len, self.objects)), float), np.zeros(len(self.objects))
+        for word, share in shares.items():
+            counts = np.array([words.count(word) for words in self.objects], float)
+            scores += np.log(dirichlet(counts, lengths, share, SMOOTHING))
+        return list(scores.tolist())
 
 
 def compare(
