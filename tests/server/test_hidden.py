@@ -83,13 +83,23 @@ def test_every_answer_is_that_of_a_library_without_them(serve, library_with):
     assert keyed.owner.get("/api/search?q=zanzibar").json()["hits"][0]["document"] == KEY
 
 
-def test_an_editors_feedback_on_a_hidden_document_tells_learners_nothing(serve, library_with):
+def test_what_editors_teach_on_a_hidden_document_tells_learners_nothing(serve, library_with):
     served = serve(library_with("keyed", ANSWERS))
     served.library.hide(KEY)
-    learner = served.learner()
-    before = learner.get("/api/search?q=pointer&explain=1").json()
-    served.owner.post("/api/feedback", json={"query": "pointer", "document": KEY, "start": 0})
-    assert learner.get("/api/search?q=pointer&explain=1").json() == before
+    learner, passage = served.learner(), {"document": KEY, "start": 0}
+    asked = ["/api/search?q=pointer&explain=1", "/api/kinds", "/api/facts?n=1000", "/api/graph"]
+    before = [seen(learner, address) for address in asked]
+    start = ANSWERS.index("zanzibar")
+    for route, body in [
+        ("feedback", passage | {"query": "pointer"}),
+        ("kinds/passage", passage | {"kind": "problem_solving"}),
+        ("annotations", {"document": KEY, "label": "secret", "start": start, "end": start + 16}),
+        ("learn/dictionary", None),
+        ("extract", {"using": ["dictionary"], "documents": [KEY]}),
+    ]:
+        assert served.owner.post(f"/api/{route}", json=body).status_code == 200, route
+    for address, earlier in zip(asked, before, strict=True):
+        assert seen(learner, address) == earlier, address
 
 
 def test_a_learner_gets_no_table_that_could_hold_hidden_rows(serve, library_of):
