@@ -28,6 +28,12 @@ def phrase_inputs(
         [f"in {tree.lemmas[at]}" for at in some[:MOST_SENTENCE_CUES]]
         for tree, some in zip(trees, content, strict=True)
     ]
+    for bag, earlier in zip(bags[1:], trees, strict=False):
+        bag += [
+            f"earlier {earlier.lemmas[at]}"
+            for at in range(len(earlier.words))
+            if earlier.is_verb(at)
+        ]
     anchors = np.array([_anchors(candidate) for candidate in candidates], np.int64).reshape(-1, 5)
     named = list(map(_names, candidates, anchors[:, 3].tolist()))
     rows = np.append(lexicon().find(chain.from_iterable(tree.words for tree in trees)), UNKNOWN)

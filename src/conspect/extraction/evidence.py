@@ -26,6 +26,7 @@ from conspect.extraction.network import (
     sigmoid,
     train,
 )
+from conspect.extraction.patterns import stand_ins
 from conspect.extraction.phrases import Tree
 from conspect.language.lexicon import Floats
 
@@ -36,19 +37,23 @@ DOCUMENTS = Schedule(epochs=10, hidden=32, batch=16, least_count=2, named_rate=0
 FILLERS = Schedule(epochs=10, hidden=32, batch=64, least_count=2, dense_dropout=0, named_rate=0.02)
 LEAST_CHANCE = 0.01  # a filler whose best mention is less probable is not judged further
 
+# A finding does more good than harm above half the precision that equals recall. Somewhat less
+# allows for new documents, which are less like the examples than those are like each other.
+THRESHOLD_SHARE = 0.4
 LEAST_THRESHOLD = 0.1
 
 Flags = NDArray[np.bool_]
 
 
 class Seen(NamedTuple):
-    """A document as the networks read it. `fillers` and `sentences` number each phrase's own."""
+    """A document as the networks read it. The arrays number each phrase's own."""
 
     phrases: Inputs
     whole: Inputs
     words: list[str]
     fillers: Ints
     sentences: Ints
+    lists: Ints
 
 
 def see(trees: Sequence[Tree], candidates: Sequence[Candidate]) -> Seen:
@@ -57,8 +62,10 @@ def see(trees: Sequence[Tree], candidates: Sequence[Candidate]) -> Seen:
     fillers = [words.setdefault(candidate.last_word, len(words)) for candidate in candidates]
     numbers = {id(tree): number for number, tree in enumerate(trees)}
     sentences = np.array([numbers[id(candidate.tree)] for candidate in candidates])
+    firsts = [c.tree.tokens[[*stand_ins(c.tree, c.phrase.head)][-1]].start for c in candidates]
+    lists = np.unique(firsts, return_inverse=True)[1]
     phrases = phrase_inputs(trees, candidates, sentences)
-    return Seen(phrases, document_inputs(trees), list(words), np.array(fillers), sentences)
+    return Seen(phrases, document_inputs(trees), list(words), np.array(fillers), sentences, lists)
 
 
 class _Verdicts(NamedTuple):
@@ -128,10 +135,9 @@ def fit_evidence(lessons: Sequence[Lesson], roles: Sequence[str]) -> tuple[Evide
     right = [_right(lesson, own) for lesson, own in zip(lessons, verdicts, strict=True)]
     first = np.concatenate([own.scores for own in verdicts])[:, None]
     fillers, final = _cross_fit([own.inputs for own in verdicts], right, FILLERS, first)
-    # Where as many are found as were wanted, precision equals recall. Half of that share is the
-    # probability above which one more finding does more good than harm.
+    # Where as many are found as were wanted, precision equals recall.
     best = np.argsort(-np.vstack(final)[:, 0])[: sum(lesson.expected for lesson in lessons)]
-    threshold = max(float(np.vstack(right)[best].mean()) / 2, LEAST_THRESHOLD)
+    threshold = max(float(np.vstack(right)[best].mean()) * THRESHOLD_SHARE, LEAST_THRESHOLD)
     return Evidence(tuple(roles), phrases, documents, fillers), threshold
 
 
@@ -169,7 +175,8 @@ def _verdicts(seen: Seen, scores: Floats, overall: Floats) -> _Verdicts:
     """Gather what the phrases and the document say about each likely filler."""
     chances = sigmoid(scores)
     best, total = _best(scores, seen.fillers), _total(chances, seen.fillers)
-    likely = sigmoid(best) >= LEAST_CHANCE
+    listed = _best(_best(chances, seen.lists)[seen.lists], seen.fillers)
+    likely = np.maximum(sigmoid(best), listed / 10) >= LEAST_CHANCE
     likely.flat[best.argmax()] = True
     fillers, roles = likely.nonzero()
     own = best[fillers, roles]
@@ -186,6 +193,8 @@ def _verdicts(seen: Seen, scores: Floats, overall: Floats) -> _Verdicts:
         np.log(mentions),
         sigmoid(best).sum(axis=1)[fillers] - sigmoid(own),
         _best(company, seen.fillers)[fillers, roles],
+        3 * (listed[fillers, roles] - sigmoid(own)),
+        2 * (_best(in_sentence, seen.fillers)[fillers, roles] - sigmoid(own)),
         (best.max(axis=0)[roles] - own) / 2,
         strongest[roles],
         strongest.sum() - strongest[roles],

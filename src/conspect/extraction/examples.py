@@ -119,7 +119,7 @@ def with_one_spelling(examples: Sequence[Example]) -> list[Example]:
     def key(label: str) -> str:
         return normalize("NFKC", label).casefold().rstrip(".")
 
-    counts = Counter(item[0] for e in examples for item in (*e.spans, *e.fillers, *e.links))
+    counts = Counter(str(item[0]) for e in examples for item in (*e.spans, *e.fillers, *e.links))
     usual = {
         key(label): label for label in sorted(counts, key=lambda label: (counts[label], label))
     }

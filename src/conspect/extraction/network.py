@@ -150,7 +150,7 @@ def averaged(networks: Sequence[Network]) -> Network:
         np.stack([network.named for network in networks]).mean(axis=0),
         np.hstack([network.inner for network in networks]),
         np.hstack([network.inner_bias for network in networks]),
-        np.vstack([network.outer for network in networks]) / len(networks),
+        np.vstack([network.outer for network in networks]) / np.float32(len(networks)),
         np.stack([network.bias for network in networks]).mean(axis=0),
     )
 

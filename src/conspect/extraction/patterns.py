@@ -53,7 +53,7 @@ class Match(NamedTuple):
 
 def matches(tree: Tree, phrase: Phrase) -> list[Match]:
     """Every pattern that extracts the phrase. The last is its own final word."""
-    found = [match for at in _stand_ins(tree, phrase.head) for match in _slots(tree, at)]
+    found = [match for at in stand_ins(tree, phrase.head) for match in _slots(tree, at)]
     word = Pattern(tree.lemmas[phrase.last], PHRASE, "noun")
     return [*found, Match(word, (phrase.last,))]
 
@@ -66,7 +66,7 @@ def pattern_name(tree: Tree, match: Match) -> str:
     return HEURISTICS[slot, form].format(words, preposition)
 
 
-def _stand_ins(tree: Tree, at: int) -> Iterator[int]:
+def stand_ins(tree: Tree, at: int) -> Iterator[int]:
     """The head, and the nouns whose slot it shares: "A and B", "A, the B", "a group of B"."""
     while True:
         yield at
