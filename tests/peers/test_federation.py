@@ -25,7 +25,7 @@ def connect():
 
         def connect(home, name, library):
             server = servers.enter_context(Server(library).in_background())
-            home.add_peer(name, server.url, library.create_token("home").token)
+            home.add_peer(name, server.url, library.create_token("home", "editor").token)
             return server.url
 
         yield connect

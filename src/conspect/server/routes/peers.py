@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from fastapi import APIRouter, Response
 
+from conspect.library import Library
 from conspect.peers.protocol import (
     Candidates,
     CandidatesQuery,
@@ -14,7 +16,7 @@ from conspect.peers.protocol import (
     StatisticsQuery,
 )
 from conspect.server.routes.shapes import Body, json_response
-from conspect.server.visit import Editor, Reader
+from conspect.server.visit import Editor, Reader, Visit
 
 router = APIRouter(tags=["Peers"])
 
@@ -41,10 +43,16 @@ def rate_peer(visit: Editor, rating: Rating) -> None:
 @router.post("/peer/statistics", response_model=PeerStatistics)
 async def peer_statistics(visit: Reader, asked: StatisticsQuery) -> Response:
     """The first call of another library's search."""
-    return json_response(await visit.searching(partial(visit.library.peer_statistics, asked)))
+    return await _answer(visit, lambda library: library.peer_statistics(asked))
 
 
 @router.post("/peer/candidates", response_model=Candidates)
 async def peer_candidates(visit: Reader, asked: CandidatesQuery) -> Response:
     """The second call of another library's search."""
-    return json_response(await visit.searching(partial(visit.library.peer_candidates, asked)))
+    return await _answer(visit, lambda library: library.peer_candidates(asked))
+
+
+async def _answer(visit: Visit, work: Callable[[Library], object]) -> Response:
+    """Whatever its token, a peer gets no hidden document: its own learners would see it."""
+    library = visit.library.view(learner=True, patient=False)
+    return json_response(await visit.searching(partial(work, library)))
