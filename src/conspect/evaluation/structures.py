@@ -50,7 +50,7 @@ class _Store:
     def likelihoods(self, question: str) -> list[float]:
         """The log-probability of the question's words in each object, taken as independent."""
         total = self.totals.total()
-        asked = [word for word in self.reduce(question) if word not in STOP_WORDS]
+        asked = self.reduce(question)
         shares = {word: self.totals[word] / total for word in asked if self.totals[word]}
         lengths, scores = np.array(list(map(len, self.objects)), float), np.zeros(len(self.objects))
         for word, share in shares.items():
@@ -81,21 +81,29 @@ def compare(
     )
     bare = _Store.of(pieces, lambda text: [s for s in stem(words_of(text)) if s in domain])
 
+    def keywords(question: str) -> str:
+        """As in the paper, only a question's domain words are looked for."""
+        words = words_of(question)
+        return " ".join(
+            word for word, term in zip(words, stem(words), strict=True) if term in domain
+        )
+
+    def untagged(name: str, store: _Store) -> Structure:
+        outcomes = _outcomes(lambda question: store.likelihoods(keywords(question)), asked, pieces)
+        return _independent(name, store, list(map(len, bare.objects)), outcomes)
+
     def with_kind(question: str) -> list[float]:
         wanted = dict(zip(KINDS, bayes.of_question(question), strict=True))
-        scores = zip(tagged.likelihoods(question), pieces, strict=True)
+        scores = zip(tagged.likelihoods(keywords(question)), pieces, strict=True)
         return [score + math.log(wanted[piece.kind] + 1e-12) for score, piece in scores]
 
-    domain_words = [len(words) for words in bare.objects]
     outcomes = _outcomes(with_kind, asked, pieces)
     by_kind = [_kind_row(kind, pieces, tagged, bayes, outcomes) for kind in KINDS]
     kind_rows = [row for row in by_kind if row]
     rows = [
-        _independent("full text", full, domain_words, _outcomes(full.likelihoods, asked, pieces)),
+        untagged("full text", full),
         _all_kinds(kind_rows, outcomes),
-        _independent(
-            "domain words", bare, domain_words, _outcomes(bare.likelihoods, asked, pieces)
-        ),
+        untagged("domain words", bare),
     ]
     if plot:
         _plot(rows, kind_rows, plot)
