@@ -48,7 +48,7 @@ CASES = {
     "The firm no longer buys the steel.": (True, ""),
     "The firm failed to buy the factory.": (True, ""),
     "The firm managed to buy the factory.": (False, ""),
-    "The firm plans to buy the factory.": (False, "plan to"),
+    "The firm is planning to buy the factory.": (False, "plan to"),
     "The firm does not want to buy the factory.": (False, "not want to"),
     "If the firm buys the factory, prices will rise.": (False, "if"),
     "Did the firm buy the factory?": (False, "question"),
