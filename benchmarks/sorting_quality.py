@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("table", choices=tables)
     parser.add_argument("--collections", nargs="+", default=labelled.COLLECTIONS)
     parser.add_argument("--documents", type=int, default=1000, help="sampled of each collection")
-    parser.add_argument("--examples", type=int, nargs="+", default=[5, 0], help="each; 0 is all")
+    parser.add_argument("--examples", type=int, nargs="*", default=[5, 0], help="each; 0 is all")
     parser.add_argument("--libraries", type=Path, help="a folder to keep the libraries in")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -48,7 +48,7 @@ def planted():
 
         def text(subject):
             words = (chance.sample(SUBJECTS[subject].split(), 3) for _ in range(sentences))
-            return " ".join("We saw the {} near the {} and the {}.".format(*w) for w in words)
+            return " ".join("It is the {} of the {} and the {}.".format(*w) for w in words)
 
         return [
             {"id": f"{subject}-{seed}-{number:03}", "text": text(subject), "label": subject}

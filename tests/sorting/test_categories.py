@@ -34,6 +34,14 @@ def test_names_alone_sort_the_example_and_catch_the_stray(conference, tracks, pa
     assert "congestion control" in by_title(answers, "satellite links").evidence
 
 
+def test_a_higher_bar_lengthens_the_pile(conference, tracks):
+    for each in conference.categorize(names=tracks, sure=0.999):
+        assert each.unsure or each.confidence >= 0.999
+    assert [each.reason for each in conference.categorize(names=tracks, sure=0) if each.unsure] == [
+        "fits_none"
+    ]
+
+
 def test_a_partly_filled_column_teaches_the_rest(conference, submissions, papers):
     answers = conference.categorize(examples=submissions)
     given = {each.document: each.category for each in answers if each.given}
@@ -153,6 +161,8 @@ def test_a_workbook_keeps_the_users_columns_and_brings_corrections_back(
         conspect.categorize(submissions, names=tracks, fast=True, corrections=output)
     book.active.cell(2, header.index("correction") + 1, "security")
     book.save(output)
+    with pytest.raises(conspect.InputError, match="would be lost"):
+        conspect.categorize(submissions, names=tracks, fast=True, output=output)
     first = conspect.categorize(submissions, names=tracks, fast=True, corrections=output)[0]
     assert (first.category, first.given) == ("Security", True)
 
@@ -234,6 +244,15 @@ def test_a_table_as_people_save_it_is_as_the_clean_one(submissions, tracks, pape
 def test_forms_of_a_names_file(tmp_path, name, text):
     (tmp_path / name).write_text(text, encoding="utf-8")
     assert read_names(tmp_path / name) == {"Vision": "images, video", "Security": ""}
+
+
+def test_spellings_of_a_label_are_one_category(write_records, tmp_path):
+    labels = ["Café", "Café", "cafe\u0301", "Ｃａｆé.", "Tea"]
+    records = [{"text": f"Cup {number}", "label": label} for number, label in enumerate(labels)]
+    learned = conspect.learn_categories(
+        write_records(records), output=tmp_path / "model", fast=True
+    )
+    assert learned.categories == ["Café", "Tea"]
 
 
 def test_patterns_can_be_listed(run, write_records, planted, tmp_path):

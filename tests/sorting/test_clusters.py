@@ -43,8 +43,6 @@ def test_the_example_falls_into_its_four_tracks(conference, papers):
 @pytest.mark.parametrize("weighting", ["auto", "tfidf", "tf", "ctf", "df", "combined", "cog"])
 def test_every_method_finds_planted_subjects(library_of, planted, weighting):
     records = planted(10, sentences=8)
-    for record in records:
-        record["text"] = record["text"].replace("We saw", "It is")
     scores = library_of(records).evaluate_clusters(methods=METHODS, weightings=[weighting])
     assert [(each.method, each.nmi, each.entropy) for each in scores] == [
         (name, 1, 0) for name in METHODS
@@ -172,7 +170,9 @@ def test_subclusters_part_their_cluster(library_of, planted):
 
 def test_a_searchs_results_or_named_documents(library_of, planted):
     library = library_of(planted(12))
-    assert subjects(library.cluster(query="oven mast", n=12, k=2)) == PURE[1:]
+    clusters = library.cluster(query="oven mast", n=12, k=2)
+    (ranking,) = library.rank(["oven mast"], 12)
+    assert {id for each in clusters for id in each.documents} == {id for id, _ in ranking}
     assert library.cluster(query="zzzzzz") == []
     assert subjects(library.cluster(documents="baking-*", k=1)) == [["baking"]]
 

@@ -12,6 +12,7 @@ from conspect.api.shelving import Reading, Shelving
 from conspect.errors import InputError
 from conspect.records import Columns, Source
 from conspect.sorting.results import (
+    SURE,
     Categorized,
     CategoryMethod,
     CategoryScores,
@@ -43,6 +44,7 @@ class Categorizing(Shelving):
         method: CategoryMethod = "auto",
         weighting: CategoryWeighting = "auto",
         multiple: bool = False,
+        sure: float = SURE,
         label_column: str | None = None,
         corrections: Source | None = None,
         output: Source | TextIO | None = None,
@@ -55,13 +57,15 @@ class Categorizing(Shelving):
         A library adds its corrections to what is taught, and repeats its last run if given no
         `examples`, `names` or model to be `using`. `corrections` names a table that an earlier run
         wrote to `output`, with its `correction` column filled in. `folders` names a place for
-        sorted copies, and `save` a file for the model.
+        sorted copies, and `save` a file for the model. A confidence below `sure` is unsure.
         """
         from conspect.sorting import delivery
         from conspect.sorting.categorizing import Run
         from conspect.sorting.learning import Recipe
         from conspect.sorting.teaching import Teaching
 
+        if not 0 <= sure <= 1:
+            raise InputError(f"--sure is a confidence, not {sure}. Give one from 0 to 1.")
         columns = reading.get("columns", Columns())
         teaching = Teaching.of(as_list(examples), names, using, label_column, columns)
         recipe = Recipe(method, weighting, self._embedding(reading))
@@ -77,7 +81,8 @@ class Categorizing(Shelving):
             )
             run = Run(shelf, teaching, recipe, reading.get("on_skip"))
             run.take_corrections(corrections, memory)
-            answers = list(run.answers(multiple))
+            run.check_output(output)
+            answers = list(run.answers(multiple, sure))
             if memory and not self.for_learner:
                 memory.remember(teaching, run.model.categories)
             if save is not None:

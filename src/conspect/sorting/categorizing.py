@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import TextIO
 
 from conspect.errors import InputError
 from conspect.records import Skipped, Source
@@ -43,18 +45,32 @@ class Run:
             memory.correct(self._corrections)
             self._corrections = memory.corrections()
 
+    def check_output(self, table: Source | TextIO | None) -> None:
+        """Refuse to write over corrections that someone typed and that this run has not taken."""
+        if not isinstance(table, str | os.PathLike):
+            return
+        try:
+            typed = read_corrections(table)
+        except InputError:  # it is no earlier result with corrections in it
+            return
+        if typed.keys() - self._corrections.keys():
+            raise InputError(
+                f"{table} holds corrections that would be lost. "
+                f"Add --corrections {table}, or write to another file."
+            )
+
     @cached_property
     def model(self) -> Model:
         shelf = self._shelf
         return self._loaded or learn(self._corrected_lesson(), self._recipe, shelf.workers, shelf)
 
-    def answers(self, multiple: bool) -> Iterator[Categorized]:
+    def answers(self, multiple: bool, sure: float) -> Iterator[Categorized]:
         """The model's answers, except where a document was corrected or is itself an example."""
         known = {category_key(name): name for name in self.model.categories}
         taught: dict[str, list[str]] = {}
         for example, labels in self._lesson.examples:
             taught.setdefault(opening(example), []).extend(labels)
-        answers = self.model.answer(self._shelf, multiple=multiple)
+        answers = self.model.answer(self._shelf, multiple, sure)
         for answer, document in zip(answers, self._shelf.documents(), strict=True):
             corrected = known.get(category_key(self._corrections.get(document.id, "")))
             labels = [corrected] if corrected else taught.get(opening(document), [])

@@ -12,11 +12,8 @@ from conspect.sorting.features import Features
 from conspect.sorting.geometry import TINY, Dense, Rows, softmax, unit
 
 PRIOR_SPREAD = 0.5  # of log sharpness: how readily a few held-out examples overrule the usual
-ERROR_RATIO = 0.35  # the error rate aimed at among sure answers, as a share of the overall one
-THRESHOLDS = (0.6, 0.85)  # answers below the first are always unsure, and above the second never
-FEWEST_FOR_THRESHOLD = 30
 MISFIT = 0.5  # of the usual closeness to a category, below which a document fits none
-USUAL_FOR_NAMES = 0.3  # the cosine of a document's embedding to the name of its category
+USUAL_FOR_NAMES = 0.22  # the cosine of a document's embedding to the name of its category
 SHARED = 0.6  # of the first category's lead over the usual score, which a further one needs
 
 
@@ -25,22 +22,25 @@ class Calibration:
     """`background` is the usual score of a category that does not apply."""
 
     sharpness: float
-    threshold: float
     background: float
     accuracy: float | None
 
     @classmethod
-    def fit(cls, held_out: Dense, targets: Dense, unlabelled: Dense, usual: float) -> Calibration:
+    def fit(
+        cls,
+        held_out: Dense,
+        targets: Dense,
+        unlabelled: Dense,
+        usual: float,
+        highest: float = np.inf,
+    ) -> Calibration:
         """From the scores of examples that were held out, and of documents without a label."""
-        sharpness = _sharpness(held_out, targets, usual)
+        sharpness = min(_sharpness(held_out, targets, usual), highest)
         every = np.vstack([held_out, unlabelled])
-        typical = unlabelled if len(unlabelled) >= FEWEST_FOR_THRESHOLD else every
-        threshold = _threshold(softmax(sharpness * typical).max(axis=1))
         others = np.sort(every, axis=1)[:, :-1]
         right = targets[np.arange(len(targets)), held_out.argmax(axis=1)]
         return cls(
             sharpness,
-            threshold,
             float(np.median(others)) if others.size else 0.0,
             round(float(right.mean()), 3) if len(right) else None,
         )
@@ -62,17 +62,7 @@ def _sharpness(scores: Dense, targets: Dense, usual: float) -> float:
         chances = (softmax(usual * np.exp(step) * scores) * targets).sum(axis=1)
         return float(np.log(chances + 1e-4).sum() - (step / PRIOR_SPREAD) ** 2 / 2)
 
-    return float(usual * np.exp(max(np.linspace(-3, 3, 61), key=plausibility)))
-
-
-def _threshold(confidences: Dense) -> float:
-    """The lowest confidence above which the expected errors are rare enough."""
-    if len(confidences) < FEWEST_FOR_THRESHOLD:
-        return THRESHOLDS[0]
-    ranked = np.sort(confidences)[::-1]
-    errors = np.cumsum(1 - ranked) / np.arange(1, len(ranked) + 1)
-    kept = max(int((errors <= ERROR_RATIO * errors[-1]).sum()), 1)
-    return float(np.clip(ranked[kept - 1], *THRESHOLDS))
+    return float(usual * np.exp(max(np.linspace(-3, 3, 121), key=plausibility)))
 
 
 class Centres(NamedTuple):

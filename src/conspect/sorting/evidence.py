@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
+from unicodedata import normalize
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -29,7 +30,9 @@ def evidence(
         names = (space.name(contributions.indices[start + at]) for at in best)
         strong = [term for name in names for term in name.split() if term not in STOP_WORDS]
         numbers = tokens.numbers[tokens.bounds[row] : tokens.bounds[row + 1]].tolist()
-        yield _phrases(list(dict.fromkeys(strong)), numbers, tokens, texts[row].lower())
+        yield _phrases(
+            list(dict.fromkeys(strong)), numbers, tokens, normalize("NFKC", texts[row]).lower()
+        )
 
 
 def contributions(named: csr_array, weights: Dense, chosen: Indices) -> csr_array:

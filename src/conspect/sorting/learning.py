@@ -178,7 +178,9 @@ def train(material: Material, name: CategoryMethod) -> Judge:
     parameters = method.fit(features, targets, graph)
     unlabelled = method.score(features.take(targets.sum(axis=1) == 0), parameters)
     usual = float(parameters.pop("sharpness"))
-    calibration = Calibration.fit(held_out[tested], targets[tested], unlabelled, usual)
+    # Self-teaching inflates the scores of documents with close neighbours, which examples may lack.
+    highest = np.inf if graph is None else usual
+    calibration = Calibration.fit(held_out[tested], targets[tested], unlabelled, usual, highest)
     return Judge(name, parameters, calibration, Centres.fit(features, targets, tested))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,8 +35,12 @@ _DESCRIBED = re.compile(r"\s*(?::\s|:$|\t|\s[-–—]\s)\s*")
 
 
 def category_key(name: str) -> str:
-    """A category's name, without the case and spacing that people vary."""
-    return " ".join(name.casefold().split())
+    """A category's name, without the case, spacing and closing marks that people vary."""
+    return (
+        " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        .rstrip(",`")
+        .removesuffix(".")
+    )
 
 
 @dataclass(slots=True)
@@ -103,7 +108,7 @@ def labels_of(documents: Sequence[Document], column: str | None) -> list[list[st
 
 def _split(value: object) -> list[str]:
     parts = value if isinstance(value, list) else [] if value is None else str(value).split(";")
-    return [label for part in parts if (label := " ".join(str(part).split()))]
+    return [label for part in parts if category_key(label := " ".join(str(part).split()))]
 
 
 def _folders(ids: list[str]) -> list[list[str]]:

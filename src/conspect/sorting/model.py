@@ -22,7 +22,7 @@ from conspect.sorting.geometry import Dense
 from conspect.sorting.lessons import category_key
 from conspect.sorting.lexicon import opening, tokenize
 from conspect.sorting.methods import METHODS
-from conspect.sorting.results import Categorized, CategoryMethod, Pattern, Reason
+from conspect.sorting.results import SURE, Categorized, CategoryMethod, Pattern, Reason
 from conspect.sorting.ridge import Parameters
 
 KIND = "categories"
@@ -46,10 +46,10 @@ class Judge:
     calibration: Calibration
     centres: Centres
 
-    def verdicts(self, features: Features) -> Verdicts:
+    def verdicts(self, features: Features, sure: float = SURE) -> Verdicts:
         scores = METHODS[self.method].score(features, self.parameters)
         chances = self.calibration.chances(scores)
-        close = chances.max(axis=1) < self.calibration.threshold
+        close = chances.max(axis=1) < sure
         reasons: list[Reason] = [
             "fits_none" if misfit else "close_call" if doubt else ""
             for misfit, doubt in zip(self.centres.misfits(features), close, strict=True)
@@ -67,7 +67,7 @@ class Model:
     judge: Judge
     patterns: list[Pattern]
 
-    def answer(self, collection: Collection, *, multiple: bool = False) -> Iterator[Categorized]:
+    def answer(self, collection: Collection, multiple: bool, sure: float) -> Iterator[Categorized]:
         """Each document's category, which does not depend on the other documents.
 
         A collection that may use no embeddings is answered by its words alone.
@@ -76,16 +76,18 @@ class Model:
         check_embedding(embedding, collection)
         done = 0
         for batch in collection.embedded_by(embedding).batches():
-            yield from self._answer_batch(batch, multiple)
+            yield from self._answer_batch(batch, multiple, sure)
             done += len(batch)
             collection.workers.report("documents categorized", done, len(collection))
 
-    def _answer_batch(self, batch: Collection, multiple: bool) -> Iterator[Categorized]:
+    def _answer_batch(
+        self, batch: Collection, multiple: bool, sure: float
+    ) -> Iterator[Categorized]:
         documents = list(batch.documents())
         texts = [opening(document) for document in documents]
         tokens = tokenize(texts)
         features = self.space.features(tokens, batch.vectors(), concepts_of(batch, self.space.kind))
-        chances, applying, reasons = self.judge.verdicts(features)
+        chances, applying, reasons = self.judge.verdicts(features, sure)
         ranked = np.argsort(-chances, axis=1, kind="stable")
         leads = contributions(features.named, self.judge.parameters["named"], ranked[:, 0])
         for row, phrases in enumerate(evidence(self.space, tokens, texts, leads)):

@@ -41,7 +41,7 @@ REACH = 0.9  # the share of a label that survives each step through the graph
 GUESS_SHARPNESS = 2.0  # of guessed labels, in standard deviations of the scores
 
 # Log odds for each unit of score. Each varied little over four collections.
-NAME_SHARPNESS, DIRECT_SHARPNESS, GRAPH_SHARPNESS = 36.0, 22.0, 6.3
+NAME_SHARPNESS, DIRECT_SHARPNESS, GRAPH_SHARPNESS = 36.0, 22.0, 6.8
 
 
 def fit(features: Features, targets: Dense, graph: Neighbourhood | None = None) -> Parameters:
