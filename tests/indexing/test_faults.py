@@ -40,7 +40,8 @@ def test_a_crash_or_hang_costs_only_its_file(tmp_path, monkeypatch):
     for name, text in zip("abcd", ["one", "crash", "hang", "two"], strict=True):
         (tmp_path / f"{name}.txt").write_text(text)
     with listed([tmp_path]) as (listing,):
-        read = reading.read_files(listing.files, Columns(), Workers(1), finish)
+        columns = {file.name: Columns() for file in listing.files}
+        read = reading.read_files(listing.files, columns, Workers(1), finish)
         results = [item for _, items in read for item in items]
     shown = [item.cause if isinstance(item, Skipped) else item for item in results]
     assert shown == ["one", "damaged", "damaged", "two"]

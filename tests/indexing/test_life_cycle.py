@@ -191,3 +191,19 @@ def test_a_folder_of_other_files_is_not_made_a_library(folder):
 def test_a_library_keeps_its_model(library, folder):
     with pytest.raises(conspect.InputError, match="made with --fast"):
         library.index(folder, model="Xenova/all-MiniLM-L6-v2")
+
+
+def test_a_tables_columns_are_named_once(tmp_path):
+    table = tmp_path / "papers.csv"
+    table.write_text("paper,summary\nP1,Cats purr\nP1,Cats nap\nP2,Dogs bark\n")
+    with conspect.Library(tmp_path / "library", jobs=1) as library:
+        library.index(table, fast=True, text_column="summary", id_column="paper")
+        with pytest.raises(conspect.InputError, match="sumary"):
+            library.index(table, text_column="sumary")
+        table.write_text(table.read_text() + "P3,Cows moo\n")
+        report = library.index(table)
+        assert (report.added, report.removed, report.unchanged) == (1, 0, 2)
+        assert [document.id for document in library.export()] == ["P1", "P2", "P3"]
+        library.remove(table)
+        library.index(table)
+        assert [document.id for document in library.export()] == ["papers.csv"]

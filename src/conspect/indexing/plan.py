@@ -18,6 +18,7 @@ class Plan:
 
     to_read: list[Found] = field(default_factory=list)
     notes: dict[str, File] = field(default_factory=dict)  # as they will be once the file is read
+    columns: dict[str, Columns] = field(default_factory=dict)  # to read each file by
     piped: set[str] = field(default_factory=set)  # these only add: what came before is not gone
     gone: list[str] = field(default_factory=list)
     unchanged: int = 0
@@ -43,13 +44,14 @@ def make_plan(catalogue: Catalogue, listings: list[Listing], columns: Columns) -
             (file,) = listing.files
             plan.to_read.append(file)
             plan.notes[file.name] = File(file.name, Path(file.name))
+            plan.columns[file.name] = columns
             plan.piped.add(file.name)
             continue
         known = _known(catalogue, listing.root, listing.files)
         for file in listing.files:
             if file.path not in met:
                 met.add(file.path)
-                _consider(catalogue, plan, file, known.get(file.path), _stamp(file, columns))
+                _consider(catalogue, plan, file, known.get(file.path), columns)
         if listing.files:  # an empty folder may be the place where a drive is not mounted
             closed = {Path(note.source) for note in listing.skipped}
             plan.gone += [
@@ -62,14 +64,20 @@ def make_plan(catalogue: Catalogue, listings: list[Listing], columns: Columns) -
     return plan
 
 
-def _consider(catalogue: Catalogue, plan: Plan, file: Found, note: File | None, stamp: str) -> None:
+def _consider(
+    catalogue: Catalogue, plan: Plan, file: Found, note: File | None, named: Columns
+) -> None:
+    kept = note.columns if note else Columns()
+    columns = Columns(named.text or kept.text, named.id or kept.id)
+    stamp = _stamp(file, columns)
     if note and note.stamp == stamp:
         plan.unchanged += catalogue.count_in(note.name)
         plan.skipped += note.skipped
         return
     name = note.name if note else free_name(file, _Names(catalogue, plan))
     plan.to_read.append(file._replace(name=name))
-    plan.notes[name] = File(name, file.path, stamp)
+    plan.notes[name] = File(name, file.path, stamp, columns=kept)
+    plan.columns[name] = columns
 
 
 def _stamp(file: Found, columns: Columns) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import faulthandler
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
@@ -28,27 +28,29 @@ class _Job(NamedTuple):
 
     name: str
     content: Path | bytes | Skipped
+    columns: Columns
 
 
 def read_files(
     files: Sequence[Found],
-    columns: Columns,
+    columns: Mapping[str, Columns],
     workers: Workers,
     finish: Callable[[Document], Result],
 ) -> Iterator[tuple[Found, Iterable[Result | Skipped]]]:
     """Each file in order, with what `finish`, a module-level function, makes of its documents.
 
-    JSON Lines is streamed in this process. Use up one file's results before taking the next.
+    `columns` has each file's, by its name. JSON Lines is streamed in this process. Use up one
+    file's results before taking the next.
     """
     whole = (file for file in files if not _stays_here(file, workers))
     batches = batched(whole, lambda file: FILE_BYTES + file.size, BATCH_BYTES)
-    jobs = ([_job(file, workers) for file in batch] for batch in batches)
+    jobs = ([_job(file, columns[file.name], workers) for file in batch] for batch in batches)
     results: Iterator[Sequence[Result | Skipped]] = workers.map_guarded(
-        partial(_read_batch, columns, finish, READ_SECONDS), jobs, _crashed
+        partial(_read_batch, finish, READ_SECONDS), jobs, _crashed
     )
     for file in files:
         if _stays_here(file, workers):
-            yield file, _read(_Job(file.name, file.path), columns, finish)
+            yield file, _read(_Job(file.name, file.path, columns[file.name]), finish)
         else:
             yield file, next(results)
 
@@ -58,15 +60,15 @@ def _stays_here(file: Found, workers: Workers) -> bool:
     return is_streamed(file.name) or bool(workers.scheduler and file.size > MAX_FILE_BYTES)
 
 
-def _job(file: Found, workers: Workers) -> _Job:
+def _job(file: Found, columns: Columns, workers: Workers) -> _Job:
     try:
-        return _Job(file.name, file.path.read_bytes() if workers.scheduler else file.path)
+        return _Job(file.name, file.path.read_bytes() if workers.scheduler else file.path, columns)
     except OSError as error:
-        return _Job(file.name, _unreadable(file.name, error))
+        return _Job(file.name, _unreadable(file.name, error), columns)
 
 
 def _read_batch(
-    columns: Columns, finish: Callable[[Document], Result], seconds: float, jobs: Sequence[_Job]
+    finish: Callable[[Document], Result], seconds: float, jobs: Sequence[_Job]
 ) -> list[Sequence[Result | Skipped]]:
     results: list[Sequence[Result | Skipped]] = []
     with Path(os.devnull).open("w") as silence:
@@ -74,15 +76,13 @@ def _read_batch(
             # This watchdog needs no interpreter, so it also ends a hang inside a C library.
             faulthandler.dump_traceback_later(seconds, exit=True, file=silence)
             try:
-                results.append(list(_read(job, columns, finish)))
+                results.append(list(_read(job, finish)))
             finally:
                 faulthandler.cancel_dump_traceback_later()
     return results
 
 
-def _read(
-    job: _Job, columns: Columns, finish: Callable[[Document], Result]
-) -> Iterator[Result | Skipped]:
+def _read(job: _Job, finish: Callable[[Document], Result]) -> Iterator[Result | Skipped]:
     if isinstance(job.content, Skipped):
         yield job.content
         return
@@ -94,7 +94,7 @@ def _read(
         yield _unreadable(job.name, error)
         return
     with stream:
-        for item in read_file(job.name, stream, columns):
+        for item in read_file(job.name, stream, job.columns):
             yield item if isinstance(item, Skipped) else finish(item)
 
 

@@ -53,8 +53,13 @@ def free_name(file: Found, taken: Container[str]) -> str:
 
 def duplicate(id: str, file: str, holder: str) -> Skipped:
     """The note on a record whose id another record has."""
-    remedy = "Change one" if holder == file else f"If it replaces that file, remove {holder} first"
-    message = f"{file} has a record with the id {id!r}, which {holder} already uses. {remedy}."
+    if holder == file:
+        message = f"{file} has a second record with the id {id!r}. Change one."
+    else:
+        message = (
+            f"{file} has a record with the id {id!r}, which {holder} already uses. "
+            f"If it replaces that file, remove {holder} first."
+        )
     return Skipped(f"{file}: {id}", "duplicate_id", message)
 
 
@@ -81,7 +86,8 @@ def read_sources(
             name = free_name(file, files)
             files[name] = file._replace(name=name)
         skipped += [note for listing in listings for note in listing.skipped]
-        for file, items in read_files(list(files.values()), columns, workers, _unchanged):
+        by_name = dict.fromkeys(files, columns)
+        for file, items in read_files(list(files.values()), by_name, workers, _unchanged):
             for item in items:
                 if isinstance(item, Skipped):
                     skipped.append(item)

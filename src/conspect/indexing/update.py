@@ -14,7 +14,7 @@ from conspect.indexing.results import IndexReport
 from conspect.indexing.sources import duplicate
 from conspect.indexing.tasks import cut, embed_texts, embedded_text
 from conspect.indexing.workers import Workers, batched
-from conspect.records import Columns, Skipped
+from conspect.records import Skipped
 from conspect.store.catalogue import Catalogue, File, Holder, Prepared
 
 COMMIT_SECONDS = 1.5  # the most work that a killed run loses
@@ -33,11 +33,8 @@ class _Finished(NamedTuple):
 class Update:
     """One run of `index`. Documents are dropped last, so that one may move between files."""
 
-    def __init__(
-        self, catalogue: Catalogue, plan: Plan, columns: Columns, workers: Workers
-    ) -> None:
-        self._catalogue, self._plan = catalogue, plan
-        self._columns, self._workers = columns, workers
+    def __init__(self, catalogue: Catalogue, plan: Plan, workers: Workers) -> None:
+        self._catalogue, self._plan, self._workers = catalogue, plan, workers
         self._releasing = {*plan.notes, *plan.gone}
         self._holders: dict[str, str] = {}
         self._thinned: list[File] = []  # files that no longer hold some document of theirs
@@ -59,14 +56,15 @@ class Update:
         )
 
     def _changes(self) -> Iterator[Prepared | _Finished]:
-        files = self._plan.to_read
-        for done, (file, items) in enumerate(read_files(files, self._columns, self._workers, cut)):
+        files, columns = self._plan.to_read, self._plan.columns
+        for done, (file, items) in enumerate(read_files(files, columns, self._workers, cut)):
             self._workers.report("reading", done, len(files))
             skipped, held = [], len(self._holders)
             for item in items:
                 if isinstance(item, Skipped):
                     skipped.append(item)
                     continue
+                self._keep_columns(file.name)
                 holder = self._catalogue.holder(item.id)
                 if rival := self._rival(item.id, holder):
                     skipped.append(duplicate(item.id, file.name, rival))
@@ -75,6 +73,12 @@ class Update:
             self._skipped += skipped
             yield from self._finish(file.name, skipped, len(self._holders) > held)
         self._workers.report("reading", len(files), len(files))
+
+    def _keep_columns(self, file: str) -> None:
+        """Columns that gave a document stand for later runs. Misspelt ones never do."""
+        note, columns = self._plan.notes[file], self._plan.columns[file]
+        if note.columns is not columns:
+            self._plan.notes[file] = note._replace(columns=columns)
 
     def _rival(self, id: str, holder: Holder | None) -> str | None:
         """The file whose document keeps this id."""

@@ -54,7 +54,7 @@ def index(folder: Path, listings: list[Listing], columns: Columns, workers: Work
         with ThreadPoolExecutor(1) as aside:
             if plan.to_read:
                 aside.submit(_load_scanner)
-            report = Update(catalogue, plan, columns, workers).run()
+            report = Update(catalogue, plan, workers).run()
     if not (report.added or report.updated or report.unchanged or report.removed):
         raise nothing_read(list(report.skipped))
     return report

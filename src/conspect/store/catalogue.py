@@ -17,10 +17,11 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from conspect.records import Document, Extent, Heading, Passage, Skipped
+from conspect.records import Columns, Document, Extent, Heading, Passage, Skipped
 from conspect.store.connection import Connection
 
 FILE = "library.sqlite"
+_COLUMNS = "columns of "  # before a file's name, the setting that holds the columns named for it
 
 _SCHEMA = """
 CREATE TABLE settings (name TEXT PRIMARY KEY, value);
@@ -60,6 +61,7 @@ class File(NamedTuple):
     path: Path
     stamp: str | None = None
     skipped: tuple[Skipped, ...] = ()
+    columns: Columns = Columns()  # as the user last named them, for runs that do not
 
 
 class Holder(NamedTuple):
@@ -151,7 +153,10 @@ class Catalogue:
 
     def files(self, below: Path | None = None) -> list[File]:
         """The source files, or those at and below a path."""
-        statement = "SELECT name, path, stamp, skipped FROM files"
+        statement = (
+            "SELECT files.name, path, stamp, skipped, value FROM files"
+            f" LEFT JOIN settings ON settings.name = '{_COLUMNS}' || files.name"
+        )
         if below is None:
             return [_file(*row) for row in self.sql.run(statement)]
         path = os.fsencode(below)
@@ -232,9 +237,7 @@ class Catalogue:
             last = self.latest()
             gone = self._remove([*removed, *(d.id for d in documents)], last.generation + 1)
             key = self._insert(documents, last.next_key)
-            self.sql.run_many(
-                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", map(_file_row, files)
-            )
+            self._note(list(files))
             if documents or gone:
                 new = Commit(last.generation + 1, secrets.token_hex(6), key)
                 self.sql.run("INSERT INTO commits VALUES (?, ?, ?)", *new)
@@ -255,6 +258,22 @@ class Catalogue:
                 " AND NOT EXISTS (SELECT 1 FROM documents WHERE file = ?1)",
                 [(name,) for name in files],
             )
+            self.sql.run(
+                "DELETE FROM settings WHERE name GLOB ?1 || '*'"
+                " AND substr(name, length(?1) + 1) NOT IN (SELECT name FROM files)",
+                _COLUMNS,
+            )
+
+    def _note(self, files: list[File]) -> None:
+        self.sql.run_many("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", map(_file_row, files))
+        self.sql.run_many(
+            "INSERT OR REPLACE INTO settings VALUES (?, ?)",
+            [
+                (_COLUMNS + file.name, json.dumps([file.columns.text, file.columns.id]))
+                for file in files
+                if file.columns != Columns()
+            ],
+        )
 
     def _insert(self, documents: Sequence[Prepared], first_key: int) -> int:
         """Store documents under keys from this one on, and return the next free key."""
@@ -288,9 +307,9 @@ class Catalogue:
         return bool(found)
 
 
-def _file(name: str, path: bytes, stamp: str | None, skipped: str) -> File:
+def _file(name: str, path: bytes, stamp: str | None, skipped: str, columns: str | None) -> File:
     notes = tuple(Skipped(*note) for note in json.loads(skipped))
-    return File(name, Path(os.fsdecode(path)), stamp, notes)
+    return File(name, Path(os.fsdecode(path)), stamp, notes, Columns(*json.loads(columns or "[]")))
 
 
 def _file_row(file: File) -> tuple[str, bytes, str | None, str]:
