@@ -17,6 +17,8 @@ import sys
 import time
 from pathlib import Path
 
+from measuring import print_table
+
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "BLIS_NUM_THREADS"), "1")
 SPACY_BATCH_CHARACTERS = (5_000, 20_000, 100_000)  # The peer gets the best of these.
 WARM_UP = "The firm sold the house that it had bought, and the buyers were not told why."
@@ -87,9 +89,13 @@ def main() -> None:
     runs = [(speed(sys.executable, texts), speed(peer, texts, batch)) for _ in range(options.runs)]
     ours, theirs = map(statistics.median, zip(*runs, strict=True))
     print(f"{sum(len(text.split()) for text in texts):,} words in {len(texts):,} documents")
-    print(f"Conspect {ours:9,.0f} words per CPU second")
-    print(f"spaCy    {theirs:9,.0f} words per CPU second, in batches of {batch:,} characters")
-    print(f"ratio    {ours / theirs:9.2f}")
+    print_table(
+        ["System", "Words per CPU second", "Ratio"],
+        [
+            ["Conspect", f"{ours:,.0f}", f"{ours / theirs:.2f}"],
+            [f"spaCy, batches of {batch:,} characters", f"{theirs:,.0f}", "1"],
+        ],
+    )
 
 
 if __name__ == "__main__":

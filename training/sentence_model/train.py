@@ -20,7 +20,7 @@ from network import Network, Size
 from conspect.language.network import WEIGHTS
 from conspect.language.word_features import MAX_TOKENS
 
-STEPS = 4000  # Of about 3,000 words each.
+STEPS = 2925  # Of about 3,000 words each.
 
 
 def parsable(examples: list[Example]) -> list[Example]:

@@ -22,7 +22,7 @@ from conspect.language.word_features import word_features
 WEIGHTS = Path(__file__).with_name("weights")
 BATCH_WORDS = 768  # Larger batches share more work, until they outgrow the processor's cache.
 CACHED_WORDS = 100_000
-SPAN_FLOOR = 0.3  # Dropping less probable arguments trades recall for precision.
+SPAN_FLOOR = 0.45  # Dropping less probable arguments trades recall for precision.
 STAND_IN = "Xqz"  # Inline code and formulas are read as an unknown name.
 
 

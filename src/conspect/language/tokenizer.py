@@ -10,8 +10,7 @@ Span = tuple[int, int]
 # These stand before a name or an example, so their full stop ends no sentence.
 _LEADING = """
     mr mrs ms dr drs prof st mt ft gen lt col sgt capt cmdr maj rev gov sen hon messrs vs cf viz
-    eg ie
-    approx
+    eg ie approx
 """
 LEADING_ABBREVIATIONS = _LEADING.split()
 # These may also be the last word of a sentence.
