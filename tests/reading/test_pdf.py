@@ -6,6 +6,8 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from conspect.reading.hyphens import mend_hyphens
+from conspect.reading.pdf import _printed
+from conspect.reading.pdf_lines import Line
 
 BODY = ("Helvetica", 10)
 
@@ -48,6 +50,8 @@ def test_hyphens_at_line_ends_are_dropped_unless_the_word_has_one(read):
     ("broken", "mended"),
     [
         ("an open|domain task", "an open-domain task"),
+        ("state-of|the-art", "state-of-the-art"),
+        ("a self-in|formed reader", "a self-informed reader"),
         ("with|out help", "without help"),
         ("a zorb|flux and a zorb-flux", "a zorb-flux and a zorb-flux"),
         ("house|mouse or housemouse", "housemouse or housemouse"),
@@ -58,6 +62,11 @@ def test_hyphens_at_line_ends_are_dropped_unless_the_word_has_one(read):
 )
 def test_the_document_and_the_language_decide_a_hyphen(broken, mended):
     assert mend_hyphens([broken.replace("|", "\ufffe")], "\ufffe") == [mended]
+
+
+def test_a_wingdings_bullet_is_a_bullet():
+    line = Line("\uf09e Train a network", 0, 90, 0, 10, bold=False, italic=False, monospaced=False)
+    assert _printed(line).text == "• Train a network"
 
 
 def test_ligatures_become_letters(read):

@@ -29,12 +29,13 @@ def mend_hyphens(blocks: Sequence[str], mark: str) -> list[str]:
     spellings.update(map("-".join, _PAIR.findall(whole)))
 
     def mended(found: re.Match[str]) -> str:
-        return found[1] + "-" * _is_compound(found[1], found[2], spellings)
+        chained = found.string.endswith("-", 0, found.start())  # as in state-of-the-art
+        return found[1] + "-" * _is_compound(found[1], found[2], spellings, chained)
 
     return [broken.sub(mended, block).replace(mark, "-") for block in blocks]
 
 
-def _is_compound(left: str, right: str, spellings: Counter[str]) -> bool:
+def _is_compound(left: str, right: str, spellings: Counter[str], chained: bool) -> bool:
     if not right.isalpha():
         return True
     changes_case = left[-1].isupper() != right[0].isupper() and len(left) > 1
@@ -48,7 +49,8 @@ def _is_compound(left: str, right: str, spellings: Counter[str]) -> bool:
     if changes_case or len(left) == 1:
         return True
     are_words = all(
-        len(part) > 2 and (spellings[part] or ranks.get(part, COMMON_RANK) < COMMON_RANK)
+        (len(part) > 2 or chained)
+        and (spellings[part] or ranks.get(part, COMMON_RANK) < COMMON_RANK)
         for part in (left, right)
     )
     return are_words and not (_PREFIX.fullmatch(left) or _SUFFIX.fullmatch(right))

@@ -29,6 +29,7 @@ STAMP_CHARACTERS = 40  # a scanned page may bear this much real text: a number o
 
 PDFIUM = threading.Lock()  # PDFium is not safe in two threads, even on different files
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_SYMBOL_BULLET = re.compile(r"\uf0b7|^[\uf076\uf080-\uf0ff](?= )")  # of Symbol and Wingdings
 _UNPRINTED = re.compile("[\0-\x08\x0b-\x1f\u00ad\uffff]")
 _LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u00ad\u2010]$")
 
@@ -85,7 +86,8 @@ def _load(data: bytes) -> tuple[list[list[Line]], Bookmarks, str]:
 
 def _printed(line: Line) -> Line:
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), line.text)
-    text = _UNPRINTED.sub("", _LINE_END_HYPHEN.sub(HYPHEN, text)).replace("\uf0b7", "•")
+    text = _UNPRINTED.sub("", _LINE_END_HYPHEN.sub(HYPHEN, text))
+    text = _SYMBOL_BULLET.sub("•", text)
     return replace(line, text=encodable(text).strip())
 
 

@@ -14,7 +14,7 @@ WIDEST_TYPE = 0.62  # font sizes to a letter; a looser line is the top row of a 
 PARAGRAPH_GAP = 1.3  # in the usual distances between lines
 
 _PAGE_NUMBER = re.compile(r"[-–— ]*(?:page |p\. ?)?(?:#|[ivx]{1,5})(?: ?(?:of|/) ?#)?[-–— ]*")
-_ITEM = re.compile(r"[•◦▪●■‣\uf0a7\uf0b7*–-] |\(?\d{1,2}[.)] |\[\d{1,3}\] ")
+_ITEM = re.compile(r"[•◦▪●■‣*–-] |\(?\d{1,2}[.)] |\[\d{1,3}\] ")
 _NUMBERED = re.compile(r"((?:\d{1,2}|[A-H](?=\.))(?:\.\d{1,2})*)\.? +\w")
 _ROMAN = re.compile(r"[IVX]{1,4}\. ")
 _CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|algorithm|listing) ?\d", re.IGNORECASE)
