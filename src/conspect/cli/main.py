@@ -28,15 +28,17 @@ from conspect.cli import (
 )
 from conspect.cli.common import learn_app, note
 from conspect.cli.evaluation import evaluate_app
+from conspect.cli.root import Root, respelled
 from conspect.errors import ConspectError
 
 app = typer.Typer(
     name="conspect",
+    cls=Root,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "token_normalize_func": respelled},
 )
 app.add_typer(holding.app)
 app.add_typer(searching.app)

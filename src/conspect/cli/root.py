@@ -1,0 +1,56 @@
+"""The top of the command: its list of subcommands, and the other spellings that it takes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+SECTIONS = {
+    "Keep a library": ("index", "status", "show", "export", "remove", "hide", "check"),
+    "Ask and teach": ("search", "similar", "feedback", "outline", "kinds", "unanswered"),
+    "Sort": ("cluster", "place", "categorize", "correct", "patterns", "duplicates"),
+    "Understand": ("concepts", "facts", "summarize", "graph", "words", "analyze"),
+    "Learn and measure": ("learn", "review", "extract", "evaluate"),
+    "Share": ("serve", "token", "peers", "mcp"),
+}
+
+_SPELLINGS = {
+    "agglomerative": "hac",
+    "analyse": "analyze",
+    "bayes": "naive-bayes",
+    "categorise": "categorize",
+    "hierarchical": "hac",
+    "judgments": "judgements",
+    "k-means": "kmeans",
+    "summarise": "summarize",
+    "tf-idf": "tfidf",
+}
+_LONGEST_SUMMARY = 200  # characters: a long summary is wrapped, not cut
+
+
+def respelled(word: str) -> str:
+    """Our spelling of the name of a command, an option or a choice."""
+    return _SPELLINGS.get(word.lower(), word.lower())
+
+
+class Root(TyperGroup):
+    """Lists the commands by what they are for."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(_LONGEST_SUMMARY))
+                for name in names
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as error:  # Typer leaves its validator's jargon in
+            error.message = error.message.removeprefix("Value error, ")
+            raise
