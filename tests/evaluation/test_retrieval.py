@@ -91,3 +91,8 @@ def test_mistakes_in_the_command(run, fast_course, tmp_path):
     assert "--queries" in run("evaluate", code=2).err
     assert "no ranker 'best'" in run("evaluate", *options, "--ranker", "best", code=1).err
     assert ".png" in run("evaluate", *options, "--plot", tmp_path / "a.bmp", code=1).err
+
+
+def test_an_option_before_a_subcommand_is_not_ignored(run, tmp_path):
+    ran = run("evaluate", "--library", tmp_path, "clusters", code=2)
+    assert "put --library after `clusters`" in ran.err

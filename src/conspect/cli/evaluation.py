@@ -66,6 +66,7 @@ def evaluate(
 ) -> None:
     """Compare rankers on your own queries and relevance judgements."""
     if context.invoked_subcommand:
+        _refuse_options(context)
         return
     if structures:
         with open_library(library, jobs) as opened:
@@ -102,6 +103,14 @@ def evaluate(
     else:
         print_table(map(_row, result.rankers))
         note(f"{result.rankers[0].queries:,} queries. A p above 0.05 could well be chance.")
+
+
+def _refuse_options(context: typer.Context) -> None:
+    """A subcommand never sees the options before it, so it would use another library unasked."""
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if source and source.name == "COMMANDLINE":
+            raise typer.BadParameter(f"put {option.opts[0]} after `{context.invoked_subcommand}`.")
 
 
 def _row(scores: RankerScores) -> dict[str, Any]:
