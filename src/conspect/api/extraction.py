@@ -4,19 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
 
-from conspect.api.base import LibraryBase, Sources, as_list
+from conspect.api.base import LibraryBase, Sources, as_list, without_library
 from conspect.errors import InputError, NotFoundError
 from conspect.extraction.results import Extracted, ModelKind, Rows
 from conspect.indexing.workers import Workers
 from conspect.records import Columns, Document, Skipped, Source
-
-Verbs = TypeVar("Verbs", bound=LibraryBase)
-Result = TypeVar("Result")
-Parameters = ParamSpec("Parameters")
 
 NAMES = "names"
 """The shipped model of people, organizations and places."""
@@ -60,7 +54,7 @@ class Extracting(LibraryBase):
         if sources and documents is not None:
             raise InputError("name either sources or documents of the library, not both.")
         if sources:
-            named = [source for some in sources for source in as_list(some)]
+            named = as_list(*sources)
             reports.spare(named)
             found = applying.extract_all(self._documents(named, columns, on_skip), paths, workers)
         else:
@@ -100,19 +94,6 @@ class Extracting(LibraryBase):
 
     def _kept(self, name: str) -> Path:
         return self.path / "models" / name
-
-
-def without_library(
-    verbs: type[Verbs], method: Callable[Concatenate[Verbs, Parameters], Result]
-) -> Callable[Parameters, Result]:
-    """A verb as a plain function. Only if it needs a library does it open the nearest one."""
-
-    @wraps(method, assigned=("__name__", "__doc__"))
-    def verb(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
-        with verbs() as library:
-            return method(library, *arguments, **options)
-
-    return verb
 
 
 extract = without_library(Extracting, Extracting.extract)

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from conspect.api.base import Sources, as_list
-from conspect.api.extraction import Extracting, without_library
+from conspect.api.base import Sources, as_list, without_library
+from conspect.api.extraction import Extracting
 from conspect.errors import InputError
 from conspect.extraction.results import (
     AnnotationKind,
