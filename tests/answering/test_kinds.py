@@ -7,6 +7,7 @@ from sklearn.naive_bayes import MultinomialNB
 import conspect
 from conspect.answering import classifiers
 from conspect.errors import InputError, NotFoundError
+from conspect.numeric import softmax
 from conspect.records import KINDS
 
 LAB = """# {0}
@@ -53,7 +54,7 @@ def test_naive_bayes_matches_scikit_learn():
     asked = Counter(classifiers.stems_of("why is it hard to calculate and solve"))
     logits = classifiers.NaiveBayes(counts, []).logits("why is it hard to calculate and solve")
     expected = oracle.predict_proba([[asked[word] for word in words]])[0]
-    np.testing.assert_allclose(classifiers.softmax(logits), expected)
+    np.testing.assert_allclose(softmax(logits), expected)
 
 
 def test_a_correction_survives_edits_and_teaches_like_passages(tmp_path):

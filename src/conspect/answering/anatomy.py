@@ -9,12 +9,12 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from conspect.answering.question import Question, content_stems
+from conspect.answering.question import Question
 from conspect.answering.signs import density, own_heading
 from conspect.language.scanner import scan
 from conspect.language.sentences import split_sentences
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import stem
+from conspect.language.terms import content_stems, stem
 from conspect.records import Kind, Passage
 
 REMEMBERED = 4096  # passages: memory against reading a popular one again

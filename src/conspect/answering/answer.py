@@ -48,9 +48,9 @@ def read(request: Request) -> tuple[Request, Reading]:
     if request.options.ranker != "auto":
         return request, Reading(typed, None)
     reading = repair(request.snapshot, typed, _known_to_peers(request))
-    return request if reading.text == typed else replace(
-        request, query=parse(reading.text)
-    ), reading
+    if reading.text != typed:
+        request = replace(request, query=parse(reading.text))
+    return request, reading
 
 
 def answer(request: Request, reading: Reading, asking: Asking, entries: Entries) -> SearchResult:

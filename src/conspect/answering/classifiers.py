@@ -38,12 +38,6 @@ PAPER_CUES: dict[Kind, str] = {
 }
 
 
-def softmax(logits: Floats) -> Floats:
-    """Probabilities along the last axis."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
-
-
 def stems_of(text: str) -> list[str]:
     """A text's stemmed words. Stop words stay, since they carry the kind."""
     return stem(tokens_of(text))

@@ -9,11 +9,11 @@ import numpy as np
 
 from conspect.answering.anatomy import anatomy_of
 from conspect.answering.phrasing import phrasing
-from conspect.answering.question import Question, content_stems, subject_of
+from conspect.answering.question import Question, subject_of
 from conspect.answering.ranking import Ranked
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import words_of
+from conspect.language.terms import content_stems, content_words, words_of
 from conspect.records import Passage, context_of
 from conspect.search.dense import cosines, embed_query
 from conspect.search.query import terms_of
@@ -64,7 +64,7 @@ def signals(
         anatomy_of(one).stems.union(content_stems(context_of(one.title, one.heading)))
         for one in passages[:EXAMINED]
     ]
-    words = [word for word in words_of(subject_of(question.text)) if word not in STOP_WORDS]
+    words = content_words(subject_of(question.text))
     statistics = request.statistics
     uses = statistics.frequencies(terms_of(words))[1]
     usual = np.array([phrasing().in_english.get(word, UNKNOWN_SHARE) for word in words])

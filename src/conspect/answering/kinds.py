@@ -19,7 +19,6 @@ from conspect.answering.classifiers import (
     Subject,
     example_counts,
     linear_model,
-    softmax,
     stems_of,
 )
 from conspect.answering.lessons import LESSONS
@@ -34,6 +33,7 @@ from conspect.errors import InputError
 from conspect.indexing.workers import Workers
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.stopwords import STOP_WORDS
+from conspect.numeric import softmax
 from conspect.records import KINDS, Kind, Passage
 from conspect.search.dense import embed_query
 from conspect.store.entries import Entries
@@ -133,12 +133,9 @@ def kinds_of(snapshot: Snapshot, entries: Entries | None, method: Method = "auto
     """A snapshot's classifier, which is made again whenever a teacher has taught it something."""
     if method not in ("auto", "naive-bayes"):
         raise InputError(f"there is no method {method!r} for kinds. Use auto or naive-bayes.")
-    newest: dict[Method, tuple[int, Kinds]] = snapshot.memo("kinds", dict)
+    name = f"{method} kinds, {'taught' if entries else 'untaught'}"
     revision = entries.revision(LESSONS) if entries else 0
-    kept = newest.get(method)
-    if kept is None or kept[0] != revision:
-        kept = newest[method] = (revision, Kinds(snapshot, entries, method))
-    return kept[1]
+    return snapshot.memo(name, lambda: Kinds(snapshot, entries, method), revision)
 
 
 def likeliest(probabilities: Floats) -> Kind:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from conspect.answering.classifiers import Floats
-from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import stem, words_of
+from conspect.language.terms import content_stems, content_words, stem
 from conspect.records import KINDS, Kind
 from conspect.search.query import Query, parse, terms_of
 from conspect.search.request import Statistics
@@ -59,14 +58,9 @@ def query_of(text: str) -> Query:
     return replace(parse(subject_of(text)), text=text)
 
 
-def content_stems(text: str) -> list[str]:
-    """The stems of a text's words in order, without stop words."""
-    return [term for term in stem(words_of(text)) if term not in STOP_WORDS]
-
-
 def question_of(text: str, kinds: Floats, statistics: Statistics) -> Question:
     """Weigh a question's terms by their rarity in a collection."""
-    words = [word for word in words_of(subject_of(text)) if word not in STOP_WORDS]
+    words = content_words(subject_of(text))
     subject = stem(words)
     rarities = dict(zip(subject, statistics.idf(terms_of(words)).tolist(), strict=True))
     total = sum(rarities.values())

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from importlib.resources import files
 from os import cpu_count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.answering.phrasing import MODELS
 from conspect.errors import ModelError
-from conspect.language.embeddings import fetch
+from conspect.language.embeddings import fetch, open_session
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION_TOKENS = 64  # a longer question would crowd out the passage
@@ -40,7 +40,7 @@ class Reranker:
         self._pooler = weights["bert.pooler.dense.weight"], weights["bert.pooler.dense.bias"]
         self._classifier = weights["classifier.weight"][0], weights["classifier.bias"][0]
         self._encoder = _encoder_weights(weights)  # the session borrows these arrays
-        self._session = _open_graph(self._encoder)
+        self._session = open_session((MODELS / "reranker.onnx").read_bytes(), self._encoder)
 
     def score(self, question: str, passages: Sequence[str]) -> NDArray[np.float64]:
         """The log-odds that each passage answers, from about -11 to 11."""
@@ -81,18 +81,6 @@ def _encoder_weights(weights: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]
             values = np.ascontiguousarray(np.rint(values / scale[:, None]).astype(np.int8).T)
         tensors[name] = values
     return tensors
-
-
-def _open_graph(tensors: dict[str, NDArray[Any]]) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor) for tensor in tensors.values()]
-    options.add_external_initializers(list(tensors), values)
-    graph = (files(__package__) / "models/reranker.onnx").read_bytes()
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 @cache

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from conspect.numeric import unit
 from conspect.search.bm25 import Bm25
 from conspect.search.dense import embed_query, vector_of
 from conspect.search.expansion import centroid, unit_vectors
 from conspect.search.query import Query, weighted_terms
-from conspect.search.request import Request, Scores
+from conspect.search.request import Request
 from conspect.store.matrices import passage_vectors
 
 ADDED_TERMS = 60  # more finds a little more, and each costs a list of postings
@@ -69,7 +70,7 @@ def _toward_suggestions(request: Request, chosen: Mapping[str, float]) -> Query:
     if model is None:
         return query
     meant = np.mean([embed_query(model, suggestion) for suggestion in chosen], axis=0)
-    return _pointing(query, (1 - share) * vector_of(request) + share * meant)
+    return replace(query, vector=unit((1 - share) * vector_of(request) + share * meant))
 
 
 def _toward_passages(request: Request, judged: Mapping[int, float]) -> Query:
@@ -84,8 +85,4 @@ def _toward_passages(request: Request, judged: Mapping[int, float]) -> Query:
     vectors = passage_vectors(snapshot, rows)
     if vectors is None:
         return query
-    return _pointing(query, vector_of(request) + TOWARD * weights @ vectors)
-
-
-def _pointing(query: Query, direction: Scores) -> Query:
-    return replace(query, vector=(direction / np.linalg.norm(direction)).astype(np.float32))
+    return replace(query, vector=unit(vector_of(request) + TOWARD * weights @ vectors))

@@ -13,9 +13,9 @@ import numpy as np
 from conspect.answering.anatomy import REMEMBERED, anatomy_of
 from conspect.answering.classifiers import Floats
 from conspect.answering.phrasing import phrasing
-from conspect.answering.question import Question, content_stems
+from conspect.answering.question import Question
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import words_of
+from conspect.language.terms import content_stems, words_of
 from conspect.records import Passage
 from conspect.search.bm25 import bm25
 from conspect.search.expansion import unit_vectors

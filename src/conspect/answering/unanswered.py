@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from conspect.answering.judgements import now
 from conspect.answering.results import SearchResult, Unanswered
 from conspect.language.terms import words_of
-from conspect.store.entries import Entries
+from conspect.store.entries import Entries, now
 
 UNANSWERED = "unanswered"  # the topic of entries
 LONGEST_QUESTION = 500  # characters; a longer text is no learner's question

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import secrets
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Literal, get_args
 
 from conspect.api.base import LibraryBase
 from conspect.errors import InputError, NotFoundError
+from conspect.store.entries import now
 
 Role = Literal["reader", "editor"]
 
@@ -19,7 +19,7 @@ OWNER, GUEST = "owner", "guest"  # the names of those who come without a stored 
 
 
 @dataclass(frozen=True, slots=True)
-class Token:
+class AccessToken:
     """Who holds a token. A reader is a learner; an editor may also change the library."""
 
     name: str
@@ -50,7 +50,7 @@ class Tokens(LibraryBase):
         _require_name(name)
         if role not in get_args(Role):
             raise InputError(f"there is no role {role!r}. Use reader or editor.")
-        made = NewToken(name, role, datetime.now(UTC).isoformat(timespec="seconds"), new_secret())
+        made = NewToken(name, role, now(), new_secret())
         with self.entries.transaction():
             if any(token.name == name for token in self.tokens()):
                 raise InputError(f"a token is already named {name!r}. Revoke it, or use another.")
@@ -58,22 +58,22 @@ class Tokens(LibraryBase):
             self.entries.put(TOKENS, _digest(made.token), kept)
         return made
 
-    def tokens(self) -> list[Token]:
+    def tokens(self) -> list[AccessToken]:
         """The tokens in force, oldest first."""
-        return [Token(**kept) for _, kept in self.entries.items(TOKENS)]
+        return [AccessToken(**kept) for _, kept in self.entries.items(TOKENS)]
 
-    def revoke_token(self, name: str) -> Token:
+    def revoke_token(self, name: str) -> AccessToken:
         """End a token at once, in running servers and signed-in browsers too."""
         for digest, kept in self.entries.items(TOKENS):
             if kept["name"] == name:
                 self.entries.delete(TOKENS, digest)
-                return Token(**kept)
+                return AccessToken(**kept)
         raise NotFoundError(f"no token is named {name!r}. See `conspect token list`.")
 
-    def authenticate(self, secret: str) -> Token | None:
+    def authenticate(self, secret: str) -> AccessToken | None:
         """Who holds this token, if it is in force."""
         kept = self.entries.get(TOKENS, _digest(secret))
-        return Token(**kept) if kept else None
+        return AccessToken(**kept) if kept else None
 
     @property
     def requires_token(self) -> bool:

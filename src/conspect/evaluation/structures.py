@@ -23,7 +23,7 @@ from conspect.answering.results import Structure
 from conspect.errors import InputError, LimitError
 from conspect.evaluation.course_questions import Asked, Piece, made_up, read_questions
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import stem, words_of
+from conspect.language.terms import content_stems, stem, words_of
 from conspect.records import KINDS, Source
 from conspect.search.formulas import dirichlet
 
@@ -76,9 +76,7 @@ def compare(
         raise LimitError(f"the experiment takes up to {MOST_WORDS:,} words. Index one course.")
     asked = read_questions(questions, pieces) if questions else made_up(pieces)
     domain = _domain_stems(full.totals)
-    tagged = _Store.of(
-        pieces, lambda text: [s for s in stem(words_of(text)) if s not in STOP_WORDS]
-    )
+    tagged = _Store.of(pieces, content_stems)
     bare = _Store.of(pieces, lambda text: [s for s in stem(words_of(text)) if s in domain])
 
     def keywords(question: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.errors import ModelError
+from conspect.numeric import unit
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
@@ -47,14 +48,20 @@ def files_of(model: str) -> tuple[Path, Path]:
     return fetch(model, "tokenizer.json"), fetch(model, WEIGHTS)
 
 
-def open_session(model: Path | bytes) -> Any:
-    """An ONNX session on one thread: callers run whole texts in parallel, which scales better."""
+def open_session(model: Path | bytes, tensors: Mapping[str, NDArray[Any]] | None = None) -> Any:
+    """An ONNX session on one thread: callers run whole texts in parallel, which scales better.
+
+    `tensors` are weights that the graph names and does not hold. They must outlive the session.
+    """
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
+    if tensors:
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor) for tensor in tensors.values()]
+        options.add_external_initializers(list(tensors), values)
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
@@ -79,8 +86,7 @@ class Embedder:
         # One text a call: dynamic quantization would make a vector depend on its batch.
         for row, text in enumerate(texts):
             vectors[row] = self._run(self.tokenizer.encode(text[:MOST_CHARACTERS]).ids).mean(axis=0)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+        return unit(vectors)
 
     def states(self, words: Sequence[str]) -> NDArray[np.float32]:
         """Each word's state in its context: the mean over its pieces, or zero past the limit."""

@@ -47,6 +47,16 @@ def stem(words: Sequence[str]) -> list[str]:
     ]
 
 
+def content_words(text: str) -> list[str]:
+    """The text's lower-case words in order, without stop words."""
+    return [word for word in words_of(text) if word not in STOP_WORDS]
+
+
+def content_stems(text: str) -> list[str]:
+    """The terms of those words."""
+    return stem(content_words(text))
+
+
 def is_compound(word: str) -> bool:
     """Whether the scanner made this word of others, as it does `real-time` and `c++`."""
     return any(mark in word for mark in "-_.+#")

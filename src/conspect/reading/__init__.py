@@ -1,0 +1,1 @@
+"""What text and passages does this file hold?"""

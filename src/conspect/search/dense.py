@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from conspect.errors import InputError
 from conspect.kernels import kernel
 from conspect.language.embeddings import embedder
+from conspect.numeric import unit
 from conspect.search.request import Mask, Request, Scored
 from conspect.store.inversion import signs_of
 from conspect.store.segment import Rows
@@ -67,11 +68,11 @@ class Centred:
 
     def query(self, vector: Floats) -> Floats:
         """A query's unit vector in this space."""
-        return _unit(vector - QUERY_CENTRING * self._centre)
+        return unit(vector - QUERY_CENTRING * self._centre)
 
     def passages(self, vectors: Floats) -> Floats:
         """Passages' unit vectors in this space."""
-        return _unit(vectors - self._centre)
+        return unit(vectors - self._centre)
 
     def cosines(self, query: Floats, rows: Rows) -> Floats:
         """The cosine of each of these passages with a query that is in this space."""
@@ -79,10 +80,6 @@ class Centred:
         squares = 1 - 2 * cosines(self._snapshot, centre, rows) + centre @ centre
         above = cosines(self._snapshot, query, rows) - centre @ query
         return np.asarray(above / np.sqrt(np.maximum(squares, 1e-6)))
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
 def nearest(request: Request, vector: Floats) -> Rows:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import words_of
+from conspect.language.terms import content_words
 from conspect.search import formulas
 from conspect.search.query import Query, weighted_terms
 from conspect.search.request import Request, Scored, Scores, Statistics
@@ -63,7 +62,7 @@ def by_thesaurus(request: Request) -> Query:
     """The query mixed with the words that the library uses as it uses the query's."""
     from conspect.words.thesaurus import related
 
-    words = [word for word in words_of(request.query.text) if word not in STOP_WORDS]
+    words = content_words(request.query.text)
     found = related(request.snapshot, request.workers, words, THESAURUS_WORDS)
     neighbours = {word: weight for pairs in found.values() for word, weight in pairs}
     return request.query.mixed(*weighted_terms(neighbours), THESAURUS_SHARE)

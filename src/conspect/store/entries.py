@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import threading
 from contextlib import AbstractContextManager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,11 @@ class Entries:
         """The value under a key."""
         value = self.sql.value("SELECT value FROM entries WHERE topic = ? AND key = ?", topic, key)
         return default if value is None else json.loads(value)
+
+    def keys(self, topic: str) -> list[str]:
+        """A topic's keys, oldest first."""
+        rows = self.sql.run("SELECT key FROM entries WHERE topic = ? ORDER BY number", topic)
+        return [key for (key,) in rows]
 
     def items(self, topic: str) -> list[tuple[str, Any]]:
         """A topic's keys and values, oldest first."""
@@ -83,3 +89,8 @@ class Entries:
             "INSERT INTO revisions VALUES (?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1",
             topic,
         )
+
+
+def now() -> str:
+    """The time, as entries record it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from conspect.language.terms import TermMatrix, count_terms
-from conspect.records import Document, context_of
+from conspect.numeric import unit
+from conspect.records import Document
 from conspect.store.segment import Hashes, Rows
 from conspect.store.snapshot import Snapshot
 
 Vectors = NDArray[np.float32]
-
-_BATCH_ROWS = 8192  # passages fetched at once
 
 
 class TermCells(NamedTuple):
@@ -32,21 +30,6 @@ def whole_text(document: Document) -> str:
     if document.text.lstrip("# ").startswith(document.title):
         return document.text
     return f"{document.title}\n{document.text}"
-
-
-def document_terms(snapshot: Snapshot, ids: Sequence[str] | None = None) -> TermMatrix:
-    """Term counts of the given documents, or of all in the order of `snapshot.ids`."""
-    return count_terms(map(whole_text, snapshot.documents(ids)))
-
-
-def passage_terms(snapshot: Snapshot, rows: ArrayLike) -> TermMatrix:
-    """Term counts of passages, each with its title and headings."""
-    wanted = np.asarray(rows, np.int64)
-    return count_terms(
-        f"{context_of(passage.title, passage.heading)}\n{passage.text}"
-        for start in range(0, len(wanted), _BATCH_ROWS)
-        for passage in snapshot.passages(wanted[start : start + _BATCH_ROWS])
-    )
 
 
 def term_cells(snapshot: Snapshot, rows: Rows, context_weight: float = 1.0) -> TermCells:
@@ -87,4 +70,4 @@ def document_vectors(snapshot: Snapshot, ids: Sequence[str] | None = None) -> Ve
     for number, id in enumerate(wanted):
         rows = np.array(snapshot.rows_of(id))
         vectors[number] = (snapshot.lengths[rows, 0] + 1) @ passage_vectors(snapshot, rows)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    return unit(vectors)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fastapi import APIRouter
 
-from conspect.api.tokens import NewToken, Role, Token
+from conspect.api.tokens import AccessToken, NewToken, Role
 from conspect.server.jobs import JobStatus
 from conspect.server.routes.shapes import Body, Label
 from conspect.server.visit import Editor, Reader
@@ -32,7 +32,7 @@ async def job(visit: Reader, id: str) -> JobStatus:
 
 
 @router.get("/tokens")
-def tokens(visit: Editor) -> list[Token]:
+def tokens(visit: Editor) -> list[AccessToken]:
     """The tokens in force."""
     return visit.library.tokens()
 
@@ -44,6 +44,6 @@ def create_token(visit: Editor, grant: Grant) -> NewToken:
 
 
 @router.delete("/tokens")
-def revoke_token(visit: Editor, name: Label) -> Token:
+def revoke_token(visit: Editor, name: Label) -> AccessToken:
     """End a token at once."""
     return visit.library.revoke_token(name)
