@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from conspect.answering.anchors import Anchor
 from conspect.answering.results import Judgement
 from conspect.errors import NotFoundError
 from conspect.search.options import require_query
-from conspect.store.entries import Entries
+from conspect.store.entries import Entries, now
 from conspect.store.snapshot import Snapshot
 
 FEEDBACK = "feedback"  # the topic of entries
@@ -63,14 +63,20 @@ class Entry(NamedTuple):
         return Judgement(self.id, query, document, start, relevant, suggestion, *who, self.time)
 
 
-def now() -> str:
-    """The time, as entries record it."""
-    return datetime.now(UTC).isoformat(timespec="seconds")
+# A mark never changes and its key is never used again, so each is parsed only once.
+_PARSED: WeakKeyDictionary[Entries, dict[str, Entry]] = WeakKeyDictionary()
 
 
-def kept(entries: Entries) -> Iterator[Entry]:
+def kept(entries: Entries) -> Iterable[Entry]:
     """Every mark, oldest first."""
-    return (_entry(key, value) for key, value in entries.items(FEEDBACK))
+    known, marks = _PARSED.get(entries, {}), {}
+    for key in entries.keys(FEEDBACK):
+        if key in known:
+            marks[key] = known[key]
+        elif value := entries.get(FEEDBACK, key):  # unless it was undone meanwhile
+            marks[key] = _entry(key, value)
+    _PARSED[entries] = marks
+    return marks.values()
 
 
 def record(entries: Entries, marks: Sequence[Mark], author: Author) -> list[Judgement]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from conspect.answering.anchors import relocate
 from conspect.answering.judgements import FEEDBACK, Entry, kept
 from conspect.answering.kinds import Kinds
-from conspect.answering.question import Question, content_stems, question_of, subject_of
+from conspect.answering.question import Question, question_of, subject_of
 from conspect.answering.repair import repair
 from conspect.answering.steering import Verdicts, rows_judged
+from conspect.language.terms import content_stems
 from conspect.search.dense import embed_query
 from conspect.search.request import Request
 from conspect.store.entries import Entries
@@ -31,25 +32,28 @@ class _Memory:
         self.marks: dict[str, list[Entry]] = defaultdict(list)
         self.asked: dict[str, set[str]] = defaultdict(set)
         self.row_of = lru_cache(REMEMBERED_PASSAGES)(lambda anchor: relocate(snapshot, anchor))
-        readings: dict[str, str] = snapshot.memo("readings of judged queries", dict)
+        read = snapshot.memo("reader of judged queries", lambda: cache(partial(_read, snapshot)))
         for entry in kept(entries):
-            typed = entry.mark.query
-            if typed not in readings:
-                readings[typed] = repair(snapshot, typed).text
-            self.marks[readings[typed]].append(entry)
-        for text in self.marks:
-            for term in content_stems(subject_of(text)):
+            text, subject = read(entry.mark.query)
+            self.marks[text].append(entry)
+            for term in subject:
                 self.asked[term].add(text)
+
+
+def _read(snapshot: Snapshot, typed: str) -> tuple[str, list[str]]:
+    """A question as it was meant, and the stems of its subject."""
+    text = repair(snapshot, typed).text
+    return text, content_stems(subject_of(text))
 
 
 def recall(
     request: Request, question: Question, kinds: Kinds, entries: Entries, author: str | None
 ) -> Verdicts:
     """The marks that an author's search follows: the shared ones and, above those, their own."""
-    verdicts = Verdicts()
-    if not entries.revision(FEEDBACK):
+    verdicts, snapshot, revision = Verdicts(), request.snapshot, entries.revision(FEEDBACK)
+    if not revision:
         return verdicts
-    memory = _memory(request.snapshot, entries)
+    memory = snapshot.memo("feedback", lambda: _Memory(snapshot, entries), revision)
     found = [
         (likeness, entry)
         for text in _candidates(memory, question, author)
@@ -71,14 +75,6 @@ def recall(
                 rows_judged(request, mark.document, mark.relevant), weight
             )
     return verdicts
-
-
-def _memory(snapshot: Snapshot, entries: Entries) -> _Memory:
-    newest: dict[str, tuple[int, _Memory]] = snapshot.memo("feedback", dict)
-    revision, held = entries.revision(FEEDBACK), newest.get(FEEDBACK)
-    if held is None or held[0] != revision:
-        held = newest[FEEDBACK] = (revision, _Memory(snapshot, entries))
-    return held[1]
 
 
 def _candidates(memory: _Memory, question: Question, author: str | None) -> Iterator[str]:

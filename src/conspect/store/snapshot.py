@@ -29,6 +29,8 @@ from conspect.store.segment import Hashes, Rows, Segment
 
 Value = TypeVar("Value")
 
+_UNBUILT = (-1, None)  # a memo's revision and value
+
 
 class Snapshot:
     """Documents, passages and their statistics, as one consistent whole."""
@@ -40,7 +42,7 @@ class Snapshot:
         self.hidden = self.catalogue.ids_under(hidden)
         self._derived = Derived(self.catalogue)
         self.commit = self._derived.commit
-        self._memos: dict[str, Any] = {}
+        self._memos: dict[str, tuple[int, Any]] = {}
         self._building: dict[str, threading.RLock] = {}
         parts, removed = self._derived.segments()
         withheld = [key for id in self.hidden if (key := self.catalogue.key_of(id)) is not None]
@@ -171,13 +173,16 @@ class Snapshot:
         commonest = dict(zip(hash_words(stem(words)).tolist(), words, strict=True))
         return [commonest.get(term, "") for term in terms.tolist()]
 
-    def memo(self, name: str, build: Callable[[], Value]) -> Value:
-        """A value computed once for this snapshot, in memory."""
-        if name not in self._memos:
+    def memo(self, name: str, build: Callable[[], Value], revision: int = 0) -> Value:
+        """A value computed once for this snapshot, in memory.
+
+        One that also depends on entries gives their `revision`, and a later one replaces it.
+        """
+        if self._memos.get(name, _UNBUILT)[0] < revision:
             with self._building.setdefault(name, threading.RLock()):
-                if name not in self._memos:
-                    self._memos[name] = build()
-        value: Value = self._memos[name]
+                if self._memos.get(name, _UNBUILT)[0] < revision:
+                    self._memos[name] = (revision, build())
+        value: Value = self._memos[name][1]
         return value
 
     def cached(self, name: str, build: Callable[[], Arrays]) -> Arrays:
