@@ -6,12 +6,13 @@ import copy
 import os
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
-from conspect.errors import NotFoundError
+from conspect.errors import InputError, NotFoundError
 from conspect.indexing.workers import Workers
 from conspect.records import Progress, Source
 from conspect.store.catalogue import FILE, Catalogue
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from conspect.store.snapshot import Snapshot
 
 Sources = Source | Iterable[Source]
+Verbs = TypeVar("Verbs", bound="LibraryBase")
+Result = TypeVar("Result")
+Parameters = ParamSpec("Parameters")
 
 DEFAULT_FOLDER = ".conspect"
 HIDDEN = "hidden"  # the topic of entries whose keys are the ids and folders hidden from learners
@@ -34,9 +38,20 @@ def locate(path: Source | None = None) -> Path:
     return next((folder for folder in nearby if folder.is_dir()), nearby[0])
 
 
-def as_list(sources: Sources) -> list[Source]:
-    """One source or several, as a list."""
-    return [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+def as_list(*groups: Sources) -> list[Source]:
+    """Sources, each given alone or among several, as one list."""
+    return [
+        source
+        for group in groups
+        for source in ([group] if isinstance(group, str | os.PathLike) else group)
+    ]
+
+
+def positive(**numbers: int | None) -> None:
+    """Refuse a count that is given and below 1."""
+    for name, number in numbers.items():
+        if number is not None and number < 1:
+            raise InputError(f"{name} is {number}. Give 1 or more.")
 
 
 class _Shared:
@@ -147,3 +162,16 @@ class LibraryBase:
                 shared.catalogue = Catalogue(self.path)
                 shared.entries = Entries(self.path)
             return shared.catalogue, shared.entries
+
+
+def without_library(
+    verbs: type[Verbs], method: Callable[Concatenate[Verbs, Parameters], Result]
+) -> Callable[Parameters, Result]:
+    """A verb as a plain function. Only if it needs a library does it open the nearest one."""
+
+    @wraps(method, assigned=("__name__", "__doc__"))
+    def verb(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+        with verbs() as library:
+            return method(library, *arguments, **options)
+
+    return verb

@@ -6,13 +6,11 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO, Unpack
 
-from conspect.api.base import Sources, as_list
-from conspect.api.extraction import without_library
+from conspect.api.base import Sources, as_list, without_library
 from conspect.api.shelving import Reading, Shelving
 from conspect.errors import InputError
 from conspect.records import Columns, Source
 from conspect.sorting.results import (
-    SURE,
     Categorized,
     CategoryMethod,
     CategoryScores,
@@ -44,7 +42,7 @@ class Categorizing(Shelving):
         method: CategoryMethod = "auto",
         weighting: CategoryWeighting = "auto",
         multiple: bool = False,
-        sure: float = SURE,
+        sure: float | None = None,
         label_column: str | None = None,
         corrections: Source | None = None,
         output: Source | TextIO | None = None,
@@ -57,14 +55,14 @@ class Categorizing(Shelving):
         A library adds its corrections to what is taught, and repeats its last run if given no
         `examples`, `names` or model to be `using`. `corrections` names a table that an earlier run
         wrote to `output`, with its `correction` column filled in. `folders` names a place for
-        sorted copies, and `save` a file for the model. A confidence below `sure` is unsure.
+        sorted copies, and `save` a file for the model. `sure` sets the lowest unflagged confidence.
         """
         from conspect.sorting import delivery
         from conspect.sorting.categorizing import Run
         from conspect.sorting.learning import Recipe
         from conspect.sorting.teaching import Teaching
 
-        if not 0 <= sure <= 1:
+        if sure is not None and not 0 <= sure <= 1:
             raise InputError(f"--sure is a confidence, not {sure}. Give one from 0 to 1.")
         columns = reading.get("columns", Columns())
         teaching = Teaching.of(as_list(examples), names, using, label_column, columns)
@@ -130,7 +128,7 @@ class Categorizing(Shelving):
         from conspect.sorting.learning import Recipe, learn
         from conspect.sorting.teaching import Teaching
 
-        sources = [source for some in examples for source in as_list(some)]
+        sources = as_list(*examples)
         teaching = Teaching.of(
             sources, names, None, label_column, reading.get("columns", Columns())
         )
@@ -170,7 +168,7 @@ class Categorizing(Shelving):
         from conspect.sorting.learning import Recipe
         from conspect.sorting.teaching import Teaching
 
-        sources = [source for some in examples for source in as_list(some)]
+        sources = as_list(*examples)
         if not sources or not methods:
             raise InputError("there is nothing to score. Name labelled examples, and a method.")
         if plot is not None:

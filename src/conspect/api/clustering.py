@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO, Unpack
 
-from conspect.api.base import Sources, as_list
-from conspect.api.extraction import without_library
+from conspect.api.base import Sources, as_list, without_library
 from conspect.api.shelving import Reading, Shelving
 from conspect.errors import InputError
 from conspect.records import Source

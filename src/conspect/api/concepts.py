@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from conspect.api.base import LibraryBase, Sources, as_list
+from conspect.api.base import LibraryBase, Sources, as_list, positive
 from conspect.concepts.results import SCHEMES, Concept, Fact, Graph, Scheme, Summary
 from conspect.errors import InputError
 
@@ -20,13 +20,6 @@ def sentence_graph(text: str) -> Graph:
     from conspect.concepts import graphs
 
     return graphs.sentence_graph(text)
-
-
-def positive(**numbers: int | None) -> None:
-    """Refuse a count that is given and below 1."""
-    for name, number in numbers.items():
-        if number is not None and number < 1:
-            raise InputError(f"{name} is {number}. Give 1 or more.")
 
 
 def corpus_of(library: LibraryBase, documents: Sources = ()) -> Corpus:

@@ -39,7 +39,7 @@ class Holding(LibraryBase):
         from conspect.indexing import writer
         from conspect.indexing.sources import listed
 
-        with listed(_flattened(sources)) as listings:
+        with listed(_at_least_one(sources)) as listings:
             self.create(fast=fast, model=model)
             report = writer.index(
                 self.path, listings, Columns(text_column, id_column), self.workers
@@ -62,7 +62,7 @@ class Holding(LibraryBase):
         """Index the sources again whenever they change, yielding each report or passing error."""
         from conspect.indexing.watching import changes
 
-        paths = [Path(source) for source in _flattened(sources)]
+        paths = [Path(source) for source in _at_least_one(sources)]
         for _ in changes(paths, self.path, stop):
             try:
                 report = self.index(paths, text_column=text_column, id_column=id_column)
@@ -77,7 +77,7 @@ class Holding(LibraryBase):
         from conspect.indexing import writer
         from conspect.store.selection import select
 
-        ids = select(self.snapshot(), _flattened(documents))
+        ids = select(self.snapshot(), _at_least_one(documents))
         writer.remove(self.path, ids)
         self.snapshot()
         return ids
@@ -86,7 +86,7 @@ class Holding(LibraryBase):
         """Keep documents, or folders and all that they later gain, from learners."""
         from conspect.store.selection import select, standing_names
 
-        snapshot, names = self.snapshot(), _flattened(documents)
+        snapshot, names = self.snapshot(), _at_least_one(documents)
         with self.entries.transaction():
             for name in standing_names(snapshot, names):
                 self.entries.put(HIDDEN, name, True)
@@ -97,7 +97,7 @@ class Holding(LibraryBase):
         from conspect.store.selection import select
 
         snapshot = self.snapshot()
-        ids = select(snapshot, _flattened(documents))
+        ids = select(snapshot, _at_least_one(documents))
         with self.entries.transaction():
             for name, _ in self.entries.items(HIDDEN):
                 covered = snapshot.catalogue.ids_under([name])
@@ -168,8 +168,8 @@ class Holding(LibraryBase):
         return self.snapshot().catalogue.ids_under(name for name, _ in self.entries.items(HIDDEN))
 
 
-def _flattened(groups: tuple[Sources, ...]) -> list[Source]:
-    sources = [source for group in groups for source in as_list(group)]
+def _at_least_one(groups: tuple[Sources, ...]) -> list[Source]:
+    sources = as_list(*groups)
     if not sources:
         raise NotFoundError("no file or folder was named. Name at least one.")
     return sources

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from conspect.api.base import LibraryBase
-from conspect.api.concepts import corpus_of, positive
+from conspect.api.base import LibraryBase, positive
+from conspect.api.concepts import corpus_of
 from conspect.records import Source
 from conspect.words.results import (
     Context,
