@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import tee
 
 from conspect.indexing.stages import BATCH_CHARACTERS, Stage, stage_results
 from conspect.indexing.workers import Workers, batched
@@ -31,7 +30,7 @@ def analyze_all(
     documents: Iterable[Document], workers: Workers
 ) -> Iterator[tuple[Document, Analysis]]:
     """Each document with its analysis, in the order given. Nothing is kept."""
-    sent, batches = tee(batched(documents, lambda document: len(document.text), BATCH_CHARACTERS))
-    for blobs in workers.map(FRAMES.task, sent, FRAMES.name):
-        for document, blob in zip(next(batches), blobs, strict=True):
+    batches = batched(documents, lambda document: len(document.text), BATCH_CHARACTERS)
+    for batch, blobs in workers.map_paired(FRAMES.task, batches, FRAMES.name):
+        for document, blob in zip(batch, blobs, strict=True):
             yield document, unpack(document.id, blob)

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import tee
 from typing import Any
 
 from conspect.indexing.workers import Workers, batched
@@ -81,11 +80,11 @@ def _compute(
         if stage.needs
         else snapshot.documents(ids)
     )
-    sent, batches = tee(batched(inputs, lambda item: len(document_of(item).text), BATCH_CHARACTERS))
+    batches = batched(inputs, lambda item: len(document_of(item).text), BATCH_CHARACTERS)
     unsaved: list[tuple[int, str, str, bytes]] = []
     saved, done = time.monotonic(), 0
-    for results in workers.map(stage.task, sent, stage.name, len(ids)):
-        pairs = list(zip(map(document_of, next(batches)), results, strict=True))
+    for batch, results in workers.map_paired(stage.task, batches, stage.name, len(ids)):
+        pairs = list(zip(map(document_of, batch), results, strict=True))
         unsaved += [(snapshot.key_of(d.id), stage.name, stage.stamp, result) for d, result in pairs]
         done += len(pairs)
         if done == len(ids) or time.monotonic() - saved > COMMIT_SECONDS:

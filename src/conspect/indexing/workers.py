@@ -50,11 +50,21 @@ class Workers:
         total: int | None = None,
     ) -> Iterator[Result]:
         """Each batch's result, in order, reading ahead only a little. Progress counts items."""
+        return (result for _, result in self.map_paired(task, batches, stage, total))
+
+    def map_paired(
+        self,
+        task: Callable[[Batch], Result],
+        batches: Iterable[Batch],
+        stage: str = "",
+        total: int | None = None,
+    ) -> Iterator[tuple[Batch, Result]]:
+        """As `map`, with each batch beside its result."""
         done = 0
         for batch, result in self._map(task, iter(batches)):
             done += len(batch) if isinstance(batch, Sized) else 1
             self.report(stage, done, total)
-            yield result
+            yield batch, result
 
     def map_guarded(
         self,
