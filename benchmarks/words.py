@@ -5,21 +5,14 @@ python benchmarks/words.py FOLDER [--words demand supply price]
 
 import argparse
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measuring import CONSPECT, process, seconds
 
 import conspect
 
 REPEATS = 5
-
-
-def seconds(action) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 def median(action) -> float:
@@ -27,8 +20,7 @@ def median(action) -> float:
 
 
 def command(*arguments: str) -> float:
-    line = [sys.executable, "-m", "conspect", *arguments]
-    return median(lambda: subprocess.run(line, check=True, capture_output=True))
+    return median(lambda: process(*CONSPECT, *arguments))
 
 
 def main() -> None:
