@@ -81,6 +81,9 @@ class Skipped:
     cause: Cause
     message: str
 
+    def __str__(self) -> str:
+        return f"skipped ({self.cause}): {self.message}"
+
 
 @dataclass(frozen=True, slots=True)
 class Columns:

@@ -10,11 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-import orjson
 import typer
 
 from conspect.library import Library
+from conspect.output.encoding import to_json
 from conspect.output.tables import as_row, write_csv
+from conspect.output.terminal import safe as safe
 from conspect.records import Progress, Skipped
 
 if TYPE_CHECKING:
@@ -46,12 +47,6 @@ IdColumnOption = Annotated[
 learn_app = typer.Typer(help="Learn a model from examples.", no_args_is_help=True)
 
 WIDEST = 110  # columns; longer lines of prose are hard to read
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def safe(text: str) -> str:
-    """Text that cannot steer a terminal. Each control character becomes one harmless one."""
-    return _CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def note(message: str) -> None:
@@ -59,9 +54,14 @@ def note(message: str) -> None:
     print(safe(message), file=sys.stderr)
 
 
+def counted(number: int, noun: str) -> str:
+    """A number with its noun: "1 passage", "1,200 passages"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def note_skipped(skipped: Skipped) -> None:
     """Tell the user of a file that could not be read."""
-    note(f"skipped ({skipped.cause}): {skipped.message}")
+    note(str(skipped))
 
 
 @cache
@@ -136,7 +136,7 @@ def open_library(
 
 def print_json(item: Any) -> None:
     """Print a dataclass or mapping as one line of JSON."""
-    line = orjson.dumps(item, default=list, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    line = to_json(item).decode()
     if not line.isascii():  # JSON leaves these raw, but terminals and line readers act on them
         line = re.sub(r"[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line)
     sys.stdout.write(line + "\n")
@@ -168,10 +168,16 @@ def emit(
     csv: bool = False,
     render: Callable[[Item], None] | None = None,
     fields: Sequence[str] = (),
+    empty: str | None = None,
 ) -> None:
-    """Print results as JSON Lines, as CSV, each through `render`, or as a table of `fields`."""
+    """Print results as JSON Lines, as CSV, each through `render`, or as a table of `fields`.
+
+    `empty` is the note for when there are none.
+    """
     if json and csv:
         raise typer.BadParameter("give --json or --csv, not both.")
+    if empty and not (items := list(items)):
+        note(empty)
     if csv:
         write_csv(sys.stdout, items)
     elif each := print_json if json else render:

@@ -15,6 +15,7 @@ from conspect.cli.common import (
     JsonOption,
     LibraryOption,
     TextColumnOption,
+    counted,
     emit,
     note,
     note_skipped,
@@ -24,7 +25,7 @@ from conspect.cli.common import (
 )
 from conspect.errors import ConspectError, LibraryError
 from conspect.indexing.results import IndexReport, Status
-from conspect.records import Document
+from conspect.output.encoding import exported
 
 app = typer.Typer()
 
@@ -109,7 +110,7 @@ def status(
     """Tell the library's size, and the files that it could not read."""
     with open_library(library) as opened:
         if listing:
-            emit(opened.list_documents(), json=json, csv=csv)
+            emit(opened.list_documents(), json=json, csv=csv, empty="The library is empty.")
         else:
             emit([opened.status()], json=json, csv=csv, render=_print_status)
 
@@ -146,14 +147,14 @@ def show(
             fields = ("start", "heading", "page", "text")
             emit(opened.passages(document), json=json, csv=csv, fields=fields)
         else:
-            emit([_exported(opened.show(document))], json=json, csv=csv, render=_print_document)
+            emit([exported(opened.show(document))], json=json, csv=csv, render=_print_document)
 
 
 @app.command()
 def export(library: LibraryOption = None, json: JsonOption = False, csv: CsvOption = False) -> None:
     """Print every document, as JSON Lines unless --csv is given."""
     with open_library(library) as opened:
-        emit(map(_exported, opened.export()), json=json or not csv, csv=csv)
+        emit(map(exported, opened.export()), json=json or not csv, csv=csv)
 
 
 def print_report(report: IndexReport) -> None:
@@ -174,20 +175,18 @@ def _print_changed(change: str, ids: list[str], json: bool) -> None:
         print(safe("\n".join(f"{change} {id}" for id in ids)))
 
 
-def _exported(document: Document) -> dict[str, Any]:
-    return {name: getattr(document, name) for name in ("id", "title", "text", "metadata")}
-
-
 def _print_document(document: dict[str, Any]) -> None:
     about = {"id": document["id"], "title": document["title"]}
     for name, value in (*about.items(), *document["metadata"].items()):
-        print(safe(f"{name}: {value}"))
+        if value != "":
+            print(safe(f"{name}: {value}"))
     print(f"\n{safe(document['text'])}")
 
 
 def _print_status(status: Status) -> None:
     print(safe(f"{status.library} ({status.bytes / 1e6:.1f} MB)"))
-    print(f"{status.documents:,} documents, {status.passages:,} passages, {status.hidden} hidden")
+    held = counted(status.documents, "document"), counted(status.passages, "passage")
+    print(*held, f"{status.hidden:,} hidden", sep=", ")
     print(safe(f"embeddings: {status.model or 'none (made with --fast)'}"))
     for skipped in status.skipped:
-        print(safe(f"skipped ({skipped.cause}): {skipped.message}"))
+        print(safe(str(skipped)))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli.common import CsvOption, JsonOption, LibraryOption, emit, open_library
+from conspect.cli.common import CsvOption, JsonOption, LibraryOption, emit, note, open_library
 
 app = typer.Typer(help="Register the other libraries that --peers asks.", no_args_is_help=True)
 
@@ -42,7 +42,7 @@ def list_peers(
 ) -> None:
     """List the peers, and how useful each has been."""
     with open_library(library) as opened:
-        emit(opened.peers(), json=json, csv=csv)
+        emit(opened.peers(), json=json, csv=csv, empty="No peers. See `conspect peers add`.")
 
 
 @app.command()
@@ -50,7 +50,7 @@ def remove(name: NameArgument, library: LibraryOption = None, json: JsonOption =
     """Forget a peer and its token."""
     with open_library(library) as opened:
         opened.remove_peer(name)
-    emit([{"removed": name}], json=json)
+    emit([{"removed": name}], json=json, render=lambda _: note(f"Removed {name}."))
 
 
 @app.command()

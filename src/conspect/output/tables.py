@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-import orjson
-
 from conspect.errors import InputError, LimitError
+from conspect.output.encoding import to_json
 from conspect.output.files import replacing
+from conspect.output.terminal import safe
 from conspect.records import Source
 
 Row = Mapping[str, Any]
@@ -30,9 +30,10 @@ def as_row(item: Any) -> Row:
 
 def write_csv(out: TextIO, items: Iterable[Any]) -> None:
     """Write mappings or dataclasses as CSV, with a header of every field that occurs."""
-    csv.writer(out, lineterminator="\n").writerows(
-        [_inert(cell) for cell in line] for line in _lines(items)
-    )
+    lines = ([_inert(cell) for cell in line] for line in _lines(items))
+    if out.isatty():
+        lines = ([safe(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
+    csv.writer(out, lineterminator="\n").writerows(lines)
 
 
 def write_table(path: Source, items: Iterable[Any]) -> None:
@@ -77,7 +78,7 @@ def _cell(value: Any) -> str | float | None:
         return value
     if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
         return "; ".join(value)
-    return orjson.dumps(value, default=list, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return to_json(value).decode()
 
 
 def _inert(cell: Any) -> Any:

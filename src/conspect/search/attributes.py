@@ -15,7 +15,7 @@ from conspect.errors import InputError, NotFoundError
 from conspect.reading.values import as_date, as_number, is_ambiguous_date
 from conspect.search.request import Mask, Parts, Request, Scored, Scores
 from conspect.store.segment import Rows, find
-from conspect.store.selection import within
+from conspect.store.selection import select, within
 from conspect.store.snapshot import Snapshot
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|=|>|<|~)\s*(.*?)\s*", re.DOTALL)
@@ -40,6 +40,17 @@ def passing(snapshot: Snapshot, conditions: Sequence[str]) -> Mask:
         key = (name, sign if sign == "=" else condition)
         groups[key] = groups.get(key, False) | (met != (sign == "!="))
     return np.asarray(snapshot.live & np.all(list(groups.values()), axis=0)[snapshot.owners])
+
+
+def among(snapshot: Snapshot, documents: Sequence[str]) -> Mask:
+    """The rows of the documents that these ids, folders or paths mean."""
+    ids = snapshot.memo("id of each document", lambda: _ids(snapshot))
+    chosen = set(select(snapshot, documents))
+    return np.asarray(np.array([id in chosen for id in ids], bool)[snapshot.owners])
+
+
+def _ids(snapshot: Snapshot) -> list[str]:
+    return snapshot.ids_of(snapshot.document_starts[:-1])
 
 
 def weighed(request: Request, text: Scored) -> Scored:

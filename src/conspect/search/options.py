@@ -68,6 +68,7 @@ class Options:
     where: tuple[str, ...] = ()
     weights: Mapping[str, float] = field(default_factory=dict)
     parameters: Parameters = Parameters()
+    documents: tuple[str, ...] = ()  # ids, folders or paths; none means all
 
     def __post_init__(self) -> None:
         if self.ranker not in RANKERS:

@@ -10,7 +10,7 @@ import numpy as np
 
 from conspect.indexing.workers import Workers
 from conspect.search import expansion, models
-from conspect.search.attributes import passing, weighed
+from conspect.search.attributes import among, passing, weighed
 from conspect.search.bm25 import MOST_PRUNED, Bm25, bm25
 from conspect.search.boolean import boolean
 from conspect.search.dense import dense
@@ -67,6 +67,8 @@ def request_for(snapshot: Snapshot, text: str, options: Options, workers: Worker
     """The request for a query as typed, among the passages that pass the options' filters."""
     require_query(text)
     allowed = passing(snapshot, options.where)
+    if options.documents:
+        allowed = allowed & among(snapshot, options.documents)
     return Request(snapshot, parse(text), options, allowed, Statistics.of(snapshot), workers)
 
 
@@ -112,7 +114,7 @@ def rank_documents(
         return [[] for _ in texts]
     first = request_for(snapshot, texts[0], options, workers)
     queries = parse_all(texts)
-    plain = options == Options("bm25", None, options.where, {}, options.parameters)
+    plain = options.ranker == "bm25" and not (options.expand or options.weights)
     together = _rank_together(first, queries, n) if plain and n <= MOST_PRUNED else []
     rankings = []
     for number, query in enumerate(queries):

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from conspect.answering.results import Hit, Judgement
 from conspect.library import Library
+from conspect.peers.registry import HOME
 from conspect.records import Kind, context_of
 from conspect.server.limits import MOST_QUERY_CHARACTERS
 from conspect.server.prose import Mark, Prose, plain
@@ -22,7 +23,7 @@ router = APIRouter()
 STEP, MOST_SHOWN = 8, 48  # passages
 _TOPICS = 5
 _TOPIC_CHARACTERS = 26  # a longer title is a sentence, and makes a poor example of a question
-_LOCAL = (None, "local")
+_LOCAL = (None, HOME)
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,7 @@ from conspect.extraction.results import (
     ModelKind,
     Rows,
 )
+from conspect.extraction.tables import table
 from conspect.library import Library
 from conspect.output.tables import write_table
 from conspect.server.names import known_id, known_ids
@@ -143,14 +144,13 @@ async def extract_table(
     format: TableFormat = "csv",
 ) -> Response:
     """The same as a table, with a row for each finding or each document."""
-    from conspect.extraction.tables import by_document, by_finding
 
-    def table(library: Library) -> Response:
+    def write(library: Library) -> Response:
         found = _extract(library, Extract(using=using, documents=documents, keep=False))
-        lines = by_finding(found) if rows == "finding" else by_document(found)
+        lines = table(found, rows)
         return written(f"extractions.{format}", lambda path: write_table(path, lines))
 
-    return await visit.job("Extracting", table, patient=True)
+    return await visit.job("Extracting", write, patient=True)
 
 
 def _extract(library: Library, asked: Extract) -> list[Extracted]:

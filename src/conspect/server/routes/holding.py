@@ -13,12 +13,13 @@ from pydantic import Field
 from conspect.errors import NotFoundError
 from conspect.indexing.results import Health, IndexReport, Listed, Status
 from conspect.library import Library
+from conspect.output.encoding import exported, to_json
 from conspect.reading.limits import MAX_PAGES
 from conspect.records import Document, Passage
 from conspect.server import uploads
 from conspect.server.names import known_id, known_ids
 from conspect.server.originals import is_pdf, original_of, page_picture
-from conspect.server.routes.shapes import AS_JOB, Body, Count, Files, Id, Offset, to_json
+from conspect.server.routes.shapes import AS_JOB, Body, Count, Files, Id, Offset
 from conspect.server.visit import Editor, Reader
 
 router = APIRouter(tags=["Library"])
@@ -65,11 +66,7 @@ def passages(visit: Reader, document: Id) -> list[Passage]:
 )
 def export(visit: Reader) -> Response:
     """Every document, as JSON Lines."""
-    fields = ("id", "title", "text", "metadata")
-    lines = (
-        to_json({name: getattr(document, name) for name in fields}) + b"\n"
-        for document in visit.library.export()
-    )
+    lines = (to_json(exported(document)) + b"\n" for document in visit.library.export())
     return StreamingResponse(lines, media_type="application/x-ndjson")
 
 

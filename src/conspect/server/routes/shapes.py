@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-import orjson
 from fastapi import Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from conspect.output.encoding import to_json
 from conspect.server.jobs import JobStatus
 from conspect.server.limits import MOST_ITEMS, MOST_QUERY_CHARACTERS
 
@@ -49,11 +49,6 @@ class Files(Body):
 
     files: list[UploadFile]
     replace: bool = Field(False, description="Overwrite earlier uploads of the same names.")
-
-
-def to_json(value: Any) -> bytes:
-    """A result, as the command line's `--json` prints it."""
-    return orjson.dumps(value, default=list, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def json_response(
