@@ -18,7 +18,6 @@ from conspect.sorting.confidence import Calibration
 from conspect.sorting.features import Features
 from conspect.sorting.geometry import nearest, principal_axes, softmax, unit
 from conspect.sorting.methods import METHODS
-from conspect.sorting.results import SURE
 from conspect.sorting.sessions import even_groups
 
 PARAGRAPHS = [(1, 2), (3, 4, 6), (3, 4, 5, 6), (3, 4, 5, 6), (1, 2, 6, 7), (1, 2, 6, 7)]
@@ -147,4 +146,4 @@ def test_calibration_recovers_the_true_sharpness():
     right = targets[np.arange(2000), scores.argmax(axis=1)] > 0
     confidences = softmax(calibration.sharpness * scores).max(axis=1)
     assert measures.calibration_error(confidences, right) < 0.04
-    assert (~right[confidences >= SURE]).mean() < (~right).mean() / 2
+    assert (~right[confidences >= calibration.sure]).mean() < (~right).mean() / 2

@@ -33,7 +33,7 @@ from conspect.cli.sorting_options import (
     table_target,
 )
 from conspect.output.tables import as_row
-from conspect.sorting.results import SURE, Categorized, CategoryMethod, CategoryWeighting
+from conspect.sorting.results import Categorized, CategoryMethod, CategoryWeighting
 
 app = typer.Typer()
 
@@ -76,7 +76,9 @@ def categorize(
     unsure: Annotated[
         bool, typer.Option("--unsure", help="Print only the unsure answers.")
     ] = False,
-    sure: Annotated[float, typer.Option(help="Flag answers below this confidence.")] = SURE,
+    sure: Annotated[
+        float | None, typer.Option(help="Flag answers below this confidence (about 0.8).")
+    ] = None,
     output: TableOption = None,
     folders: FoldersOption = None,
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Keep the model.")] = None,

@@ -64,7 +64,7 @@ class Run:
         shelf = self._shelf
         return self._loaded or learn(self._corrected_lesson(), self._recipe, shelf.workers, shelf)
 
-    def answers(self, multiple: bool, sure: float) -> Iterator[Categorized]:
+    def answers(self, multiple: bool, sure: float | None) -> Iterator[Categorized]:
         """The model's answers, except where a document was corrected or is itself an example."""
         known = {category_key(name): name for name in self.model.categories}
         taught: dict[str, list[str]] = {}

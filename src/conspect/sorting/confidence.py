@@ -12,6 +12,7 @@ from conspect.sorting.features import Features
 from conspect.sorting.geometry import TINY, Dense, Rows, softmax, unit
 
 PRIOR_SPREAD = 0.5  # of log sharpness: how readily a few held-out examples overrule the usual
+SURE = (0.8, 0.95)  # from the first, errors are usually under half as frequent as overall
 MISFIT = 0.5  # of the usual closeness to a category, below which a document fits none
 USUAL_FOR_NAMES = 0.22  # the cosine of a document's embedding to the name of its category
 SHARED = 0.6  # of the first category's lead over the usual score, which a further one needs
@@ -19,9 +20,13 @@ SHARED = 0.6  # of the first category's lead over the usual score, which a furth
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """`background` is the usual score of a category that does not apply."""
+    """`sure` is the lowest confidence that is not flagged.
+
+    `background` is the usual score of a category that does not apply.
+    """
 
     sharpness: float
+    sure: float
     background: float
     accuracy: float | None
 
@@ -41,6 +46,7 @@ class Calibration:
         right = targets[np.arange(len(targets)), held_out.argmax(axis=1)]
         return cls(
             sharpness,
+            _sure(right),
             float(np.median(others)) if others.size else 0.0,
             round(float(right.mean()), 3) if len(right) else None,
         )
@@ -53,6 +59,12 @@ class Calibration:
         best = scores.max(axis=1, keepdims=True)
         leads = scores - self.background
         return np.asarray((scores == best) | (leads > SHARED * np.abs(best - self.background)))
+
+
+def _sure(right: Dense) -> float:
+    """Where errors are rare already, halving them takes a higher confidence than usual."""
+    errors = (len(right) - right.sum() + 5) / (len(right) + 5)  # few examples prove no rarity
+    return round(float(np.clip(1 - 3 * errors, *SURE)), 2)
 
 
 def _sharpness(scores: Dense, targets: Dense, usual: float) -> float:

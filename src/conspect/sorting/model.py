@@ -22,7 +22,7 @@ from conspect.sorting.geometry import Dense
 from conspect.sorting.lessons import category_key
 from conspect.sorting.lexicon import opening, tokenize
 from conspect.sorting.methods import METHODS
-from conspect.sorting.results import SURE, Categorized, CategoryMethod, Pattern, Reason
+from conspect.sorting.results import Categorized, CategoryMethod, Pattern, Reason
 from conspect.sorting.ridge import Parameters
 
 KIND = "categories"
@@ -46,10 +46,10 @@ class Judge:
     calibration: Calibration
     centres: Centres
 
-    def verdicts(self, features: Features, sure: float = SURE) -> Verdicts:
+    def verdicts(self, features: Features, sure: float | None = None) -> Verdicts:
         scores = METHODS[self.method].score(features, self.parameters)
         chances = self.calibration.chances(scores)
-        close = chances.max(axis=1) < sure
+        close = chances.max(axis=1) < (self.calibration.sure if sure is None else sure)
         reasons: list[Reason] = [
             "fits_none" if misfit else "close_call" if doubt else ""
             for misfit, doubt in zip(self.centres.misfits(features), close, strict=True)
@@ -67,7 +67,9 @@ class Model:
     judge: Judge
     patterns: list[Pattern]
 
-    def answer(self, collection: Collection, multiple: bool, sure: float) -> Iterator[Categorized]:
+    def answer(
+        self, collection: Collection, multiple: bool, sure: float | None
+    ) -> Iterator[Categorized]:
         """Each document's category, which does not depend on the other documents.
 
         A collection that may use no embeddings is answered by its words alone.
@@ -81,7 +83,7 @@ class Model:
             collection.workers.report("documents categorized", done, len(collection))
 
     def _answer_batch(
-        self, batch: Collection, multiple: bool, sure: float
+        self, batch: Collection, multiple: bool, sure: float | None
     ) -> Iterator[Categorized]:
         documents = list(batch.documents())
         texts = [opening(document) for document in documents]

@@ -16,7 +16,6 @@ CategoryWeighting = Literal["auto", "tfidf", "tf", "ctf", "df", "combined", "cog
 Reason = Literal["", "close_call", "fits_none"]
 Names = Source | Mapping[str, str] | Sequence[str]
 
-SURE = 0.8  # the confidence from which errors are at most about half as frequent as overall
 CONCEPT_WEIGHTINGS = ("tf", "ctf", "df", "combined", "cog")
 
 
