@@ -1,6 +1,5 @@
 """Timing that the benchmarks share. It needs only the standard library, so peers use it too."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -9,6 +8,15 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 CONSPECT = [sys.executable, "-m", "conspect"]
+
+# A child's peak memory starts at its parent's, so commands are started by this small process.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - started, usage.ru_maxrss, end="")
+sys.exit(status != 0)
+"""
 
 
 class Run(NamedTuple):
@@ -21,14 +29,12 @@ class Run(NamedTuple):
 
 def process(*command: object) -> Run:
     """Run a command to its end, which must be a success."""
-    started = time.perf_counter()
-    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
-    output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launcher, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    output, taken, kilobytes = done.stdout.rsplit(" ", 2)
+    return Run(float(taken), int(kilobytes) / 1024, output)
 
 
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:
