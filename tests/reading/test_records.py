@@ -191,3 +191,15 @@ def test_single_values():
     assert as_date("2024-02-30") is as_date("01/02/2024") is None
     assert is_ambiguous_date("01/02/2024")
     assert not is_ambiguous_date("02/02/2024")
+
+
+def test_a_conference_systems_export_has_ids_and_titles(read):
+    rows = "Paper ID,Paper Title,Abstract\n7,Otters,They swim.\n{},Herons,They wade.\n"
+    papers = read("papers.csv", rows.format(8))
+    assert [(p.id, p.title, p.metadata) for p in papers] == [
+        ("7", "Otters", {}),
+        ("8", "Herons", {}),
+    ]
+    reviews = read("reviews.csv", rows.format(7))
+    assert len({review.id for review in reviews}) == 2
+    assert [review.metadata for review in reviews] == [{"Paper ID": 7}] * 2

@@ -15,6 +15,8 @@ from conspect.records import Columns, Document, Skipped
 ID_NAMES = ("id", "_id")
 TEXT_COLUMNS = ("text", "abstract")
 TEXT_FIELDS = (*TEXT_COLUMNS, "contents", "content", "body")
+SUBMISSION_IDS = ("paper id", "submission id")  # as conference systems export them
+SUBMISSION_TITLES = ("paper title", "submission title")
 MAX_REPORTED_LINES = 100  # further bad lines of one file are counted, not listed
 
 Numbered = tuple[int, Object | UnreadableError]
@@ -77,9 +79,21 @@ def _one_document(name: str, sheets: Sequence[Sheet]) -> Document:
     return Document(name, content.text, headings=content.headings)
 
 
+def _own_columns(table: Table, names: Sequence[str]) -> dict[int, str]:
+    """The places of the id, title and text, with their names in a record."""
+    places = {name: table.find(name) for name in names}
+    if places["title"] is None:
+        places["title"] = table.find(*SUBMISSION_TITLES)
+    if places[names[0]] is None and (place := table.find(*SUBMISSION_IDS)) is not None:
+        ids = [row[place] for row in table.rows if row[place]]
+        if len(set(ids)) == len(ids):  # in a table of reviews, say, a paper's id recurs
+            places[names[0]] = place
+    return {place: name for name, place in places.items() if place is not None}
+
+
 def _row_records(table: Table, columns: Columns, decimal: str) -> Iterator[Numbered]:
     names = header_names(columns)
-    own = {place: name for name in names if (place := table.find(name)) is not None}
+    own = _own_columns(table, names)
     wording = [place for place, name in own.items() if name != names[0]]
     width = len(table.columns)
     values: dict[str, list[Any]] = {}
