@@ -5,7 +5,7 @@ from collections.abc import Container
 
 FEWEST_WORDS = 6  # Fewer words cannot tell a language from a list of names.
 FEWEST_LETTERS = 12  # The same, for scripts that put no spaces between words.
-SAMPLES, SAMPLE_LENGTH = 4, 600  # Spread over the text, so a foreign abstract does not decide.
+SAMPLES, SAMPLE_LENGTH = 4, 300  # Spread over the text, so a foreign abstract does not decide.
 ENGLISH_SHARE = 0.08  # English prose has about 0.3 of its words in `_ENGLISH`.
 FOREIGN_SHARE = 0.12
 KNOWN_SHARE = 0.3  # Even a list of technical terms has more of its words in the vocabulary.

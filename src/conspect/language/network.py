@@ -25,6 +25,8 @@ CACHED_WORDS = 100_000
 SPAN_FLOOR = 0.45  # Dropping less probable arguments trades recall for precision.
 STAND_IN = "Xqz"  # Inline code and formulas are read as an unknown name.
 
+_WORD_COLUMNS = [0, 2, 3]  # Those of `Reading.arguments` that count words.
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -76,14 +78,14 @@ class Network:
             if states is not None and batch.states is not None:
                 states[own] = batch.states[real]
             found = batch.arguments
-            found[:, [0, 2, 3]] = numbers.ravel()[found[:, [0, 2, 3]] - [0, 0, 1]] + [0, 0, 1]
-            arguments.append(found)
+            found[:, _WORD_COLUMNS] += firsts[rows[found[:, 4]], None]
+            arguments.append(found[:, :4])
         deprels[heads < 0] = self.deprels.index("root")
         found = np.concatenate(arguments)
         return Reading(tags, heads, deprels, found[np.argsort(found[:, 0], kind="stable")], states)
 
     def _read_batch(self, features: Integers, lengths: Integers, real: np.ndarray) -> Reading:
-        """Answers as `[sentence, word]`. Arguments count words through the padded batch."""
+        """Answers as `[sentence, word]`. Arguments have their sentence as a fifth column."""
         inputs = {"features": features, "lengths": lengths}
         states, tags, has_frame, arcs = self._encoder.run(None, inputs)
         trees = best_trees(arcs, lengths)
@@ -95,9 +97,7 @@ class Network:
         deprels, chances = self._labeller.run(None, inputs)
         found = best_spans(chances, lengths[sentences], verbs, SPAN_FLOOR)
         found = found[framed[sentences, verbs][found[:, 0]]]
-        firsts = sentences[found[:, 0]] * trees.shape[1]
-        found[:, 0] = verbs[found[:, 0]]
-        found[:, [0, 2, 3]] += firsts[:, None]
+        found = np.column_stack([verbs[found[:, 0]], found[:, 1:], sentences[found[:, 0]]])
         return Reading(tags.T, trees, deprels.T, found, states.swapaxes(0, 1))
 
     def _feature_bytes(self, word: str) -> bytes:
