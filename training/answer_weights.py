@@ -1,0 +1,232 @@
+"""Fit the weights of `answering/ranking.py` and `answering/coverage.py`, and print them.
+
+    python training/answer_weights.py COURSES
+
+COURSES holds `c-programming/docs` and `microeconomics/docs`. `answers/` has 250 model-written
+questions to them, most of them also as a learner might type them. Their answers are model-labelled,
+among the few best passages of a search: a file, a character offset in its text, and a grade (2
+answers the question, 1 does so in part). The shipped weights were fitted on ten more, which are
+left out because they are also among the questions that the courses are scored on.
+
+The re-ranker reads every question, which takes many minutes. Each fit is printed beside the shipped
+weight, and nothing is written. The two differ, because the shipped weights were fitted on earlier
+forms of the evidence and then rounded, and because these were set by hand:
+
+- `kind` is above its fit. These courses mix the kinds within a passage, and notes that part them
+  need more.
+- `glossary`, `objectives` and `exercises` follow from `PRIOR` more than from the questions.
+- `READER_WEIGHT`, and the scale of the evidence beside it, were chosen from a small grid.
+- Each `bias` is a choice of how many of a course's own questions to refuse (`REFUSED` here).
+"""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+import conspect
+from conspect.answering import coverage, ranking
+from conspect.answering.anatomy import excerpt
+from conspect.answering.answer import read
+from conspect.answering.classifiers import Floats
+from conspect.answering.evidence import evidence_of
+from conspect.answering.kinds import kinds_of
+from conspect.answering.question import Question, query_of, question_of
+from conspect.answering.reranker import reranker
+from conspect.reading.jsonl import read_objects
+from conspect.records import Passage
+from conspect.search.options import Options
+from conspect.search.request import Request, Scored
+from conspect.search.retrieval import request_for, retrieve
+
+HERE = Path(__file__).parent
+COURSES = ("c-programming", "microeconomics")
+FIRST, READER = "first stage", "re-ranker"
+CREDIT = {2: 1.0, 1: 0.3}  # of each grade
+PRIOR = {FIRST: 4.0, "glossary": -4.0, "objectives": -4.0, "exercises": -3.0}  # the others' is 0
+SPREAD = {"closeness": 0.1, "words": 0.5}  # evidence of a narrow range needs a larger weight
+PULL = 1.5  # toward the prior; more fits the questions less closely
+REFUSED = 2  # percent of a course's own questions; fewer accepts more of another's
+GENERAL_STEP = 7  # of the questions that train the kinds, every seventh is asked as a foreign one
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A question to one course, with the first stage's best and the evidence's order of them."""
+
+    request: Request
+    question: Question
+    first: Scored
+    weighed: Scored
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The evidence for each passage that a question found, and the credit that each deserves."""
+
+    evidence: dict[str, Floats]
+    credit: Floats
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Fit the weights of ranking and coverage.")
+    parser.add_argument("courses", type=Path, help="a folder with COURSE/docs for each course")
+    parser.add_argument("--libraries", type=Path, help="a folder that keeps them between runs")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for fast in (False, True):
+            report(arguments.courses, arguments.libraries or Path(scratch), fast)
+
+
+def report(courses: Path, libraries: Path, fast: bool) -> None:
+    """Fit and print the weights for libraries with embeddings, or for those without."""
+    choices: list[Choice] = []
+    own: list[dict[str, float]] = []
+    foreign: list[dict[str, float]] = []
+    for course in COURSES:
+        with conspect.Library(libraries / (f"{course}-fast" if fast else course)) as library:
+            library.index(courses / course / "docs", fast=fast)
+            for text, answers in own_questions(course):
+                search = searched(library, text)
+                choices.append(choice_of(search, answers))
+                own += signals_of(search)
+            for text in foreign_questions(course):
+                foreign += signals_of(searched(library, text))
+    shipped = {name: pair[fast] for name, pair in ranking.WEIGHTS.items() if pair[fast]}
+    if not fast:
+        shipped[READER] = ranking.READER_WEIGHT
+    title = f"WEIGHTS {'without' if fast else 'with'} embeddings"
+    show(title, fit_ranking(choices, list(shipped)), shipped)
+    for title in ["BY_WORDS"] if fast else ["BY_MEANING", "BY_READING"]:
+        shipped = getattr(coverage, title)
+        names = [name for name in shipped if name != "bias"]
+        show(title, fit_coverage(own, foreign, names), shipped)
+
+
+def own_questions(course: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each wording of each question that the course answers, with the answers."""
+    for _, record in read_objects(HERE / "answers" / f"{course}.jsonl"):
+        for wording in ("text", "typed"):
+            if wording in record and record["answers"]:
+                yield record[wording], record["answers"]
+
+
+def foreign_questions(course: str) -> list[str]:
+    """The other course's questions, and some on many subjects."""
+    other = [text for name in COURSES if name != course for text, _ in own_questions(name)]
+    files = sorted((HERE / "kinds" / "questions").glob("*.txt"))
+    general = [line for file in files for line in file.read_text("utf-8").splitlines()]
+    return other + general[COURSES.index(course) :: GENERAL_STEP]
+
+
+def searched(library: conspect.Library, typed: str) -> Search:
+    """The steps of a default search, short of the re-ranker."""
+    snapshot = library.snapshot()
+    request, reading = read(request_for(snapshot, typed, Options(), library.workers))
+    kinds = kinds_of(snapshot, None)
+    question = question_of(reading.text, kinds.of_question(reading.text), request.statistics)
+    request = replace(request, query=query_of(reading.text))
+    first = retrieve(request, ranking.WEIGHED)
+    if not len(first.rows):
+        return Search(request, question, first, first)
+    weighed = ranking.weighed_as_answers(request, question, kinds, first)
+    return Search(request, question, first, weighed)
+
+
+def choice_of(search: Search, answers: list[dict[str, Any]]) -> Choice:
+    """With embeddings the choice is among the passages that the re-ranker reads."""
+    request, first = search.request, search.first
+    snapshot = request.snapshot
+    kinds = kinds_of(snapshot, None).of_rows(first.rows)
+    evidence = evidence_of(request, search.question, first.rows, kinds)
+    evidence[FIRST] = first.scores / first.scores[0]
+    passages = snapshot.passages(first.rows)
+    if snapshot.model and (model := reranker()):
+        kept = np.flatnonzero(np.isin(first.rows, search.weighed.rows[: ranking.READ]))
+        passages = [passages[at] for at in kept]
+        evidence = {name: part[kept] for name, part in evidence.items()}
+        excerpts = [excerpt(passage, search.question) for passage in passages]
+        evidence[READER] = model.score(search.question.text, excerpts)
+    return Choice(evidence, np.array([credit_of(passage, answers) for passage in passages]))
+
+
+def credit_of(passage: Passage, answers: list[dict[str, Any]]) -> float:
+    """That of the best answer within the passage."""
+    held = (
+        CREDIT[answer["grade"]]
+        for answer in answers
+        if answer["file"] == passage.document and passage.start <= answer["offset"] < passage.end
+    )
+    return max(held, default=0.0)
+
+
+def signals_of(search: Search) -> list[dict[str, float]]:
+    """What `is_covered` weighs, or nothing where it decides without weights."""
+    request, question = search.request, search.question
+    if not len(search.first.rows) or not question.subject:
+        return []
+    ranked = ranking.Ranked(search.weighed)
+    if request.snapshot.model:
+        ranked = ranking.read_closely(request, question, ranked.top)
+    best = request.snapshot.passages(ranked.top.rows[: coverage.EXAMINED])
+    found = coverage.signals(request, question, ranked.top.rows, best)
+    return [found if ranked.reading is None else found | {"reading": ranked.reading}]
+
+
+def fit_ranking(choices: list[Choice], names: list[str]) -> dict[str, float]:
+    """A listwise regression, scaled so that the first stage weighs 1.
+
+    Half of the loss asks that some answer come first, and half that every answer rank well.
+    """
+    names = [FIRST, *names]
+    lists = [
+        (np.column_stack([one.evidence[name] for name in names]), one.credit)
+        for one in choices
+        if one.credit.any()
+    ]
+    prior = np.array([PRIOR.get(name, 0.0) for name in names])
+    pull = PULL * np.array([SPREAD.get(name, 1.0) for name in names]) ** 2
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        total, gradient = pull @ (weights - prior) ** 2, 2 * pull * (weights - prior)
+        for evidence, credit in lists:
+            chances, shares = softmax(evidence @ weights), credit / credit.sum()
+            earned = chances @ credit
+            total -= (np.log(earned) + shares @ np.log(chances + 1e-30)) / 2
+            gradient += (chances - (chances * credit / earned + shares) / 2) @ evidence
+        return total, gradient
+
+    weights = minimize(loss, prior, jac=True, method="L-BFGS-B").x
+    return dict(zip(names[1:], weights[1:] / weights[0], strict=True))
+
+
+def fit_coverage(
+    own: list[dict[str, float]], foreign: list[dict[str, float]], names: list[str]
+) -> dict[str, float]:
+    """A logistic regression of own questions against foreign ones."""
+    signals = np.array([[found[name] for name in names] for found in own + foreign])
+    is_own = np.arange(len(signals)) < len(own)
+    spread = signals.std(axis=0)
+    weights = LogisticRegression(C=0.3).fit(signals / spread, is_own).coef_[0] / spread
+    bias = -np.percentile(signals[is_own] @ weights, REFUSED)
+    return {"bias": bias} | dict(zip(names, weights, strict=True))
+
+
+def show(title: str, fitted: dict[str, float], shipped: dict[str, float]) -> None:
+    """Print one set of weights."""
+    print(f"\n{title:<28}{'fitted':>8}{'shipped':>9}")
+    for name, weight in fitted.items():
+        print(f"  {name:<26}{weight:>8.3f}{shipped[name]:>9.3f}")
+
+
+if __name__ == "__main__":
+    main()
