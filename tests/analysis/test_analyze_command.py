@@ -96,3 +96,8 @@ def test_results_do_not_depend_on_jobs(write_records, monkeypatch):
 )
 def test_mistakes_get_a_message(run, arguments, code, message):
     assert message in run("analyze", *arguments, code=code).err
+
+
+def test_an_undecodable_byte_keeps_the_offsets(run):
+    (line,) = run("analyze", "--text", "Zo\udceb ran.", "--json").lines
+    assert (line["text"], line["sentences"][-1]["end"]) == ("Zo? ran.", 8)

@@ -14,7 +14,8 @@ def analyze_text(text: str) -> Analyzed:
     """The sentences of a text, with their tags, dependency trees and semantic roles."""
     from conspect.language import analysis
 
-    document = Document("text", text)
+    # Undecodable bytes in a command line arrive as lone surrogates, which no format can write.
+    document = Document("text", text.encode(errors="replace").decode())
     return next(_with_texts([(document, analysis.analyze(document))]))
 
 
