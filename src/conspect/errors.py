@@ -21,5 +21,9 @@ class LibraryError(ConspectError):
     """The library is damaged, busy, full or of a newer format."""
 
 
+class DamageError(LibraryError):
+    """One of the library's files is damaged."""
+
+
 class ModelError(ConspectError):
     """A model cannot be fetched or loaded."""

@@ -6,6 +6,11 @@ import subprocess
 import sys
 
 import pytest
+import typer
+
+from conspect.cli.main import app
+from conspect.cli.root import SECTIONS
+from conspect.output.tables import write_csv
 
 
 @pytest.fixture
@@ -27,6 +32,35 @@ def test_help_imports_no_numeric_library():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "numba", "scipy", "sklearn", "onnxruntime", "matplotlib"}
+
+
+def test_help_lists_every_command_once(run):
+    listed = [name for names in SECTIONS.values() for name in names]
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert "use the server." in " ".join(run("--help").out.split())
+
+
+def test_other_spellings_are_taken(run, notes):
+    run("index", notes, "--fast")
+    ours = run("cluster", "--method", "kmeans", "--weighting", "tfidf", "--json")
+    assert run("cluster", "--method", "K-Means", "--weighting", "tf-idf", "--json") == ours
+    assert "'--method': 'best' is not one of" in run("cluster", "--method", "best", code=2).err
+
+
+def test_csv_cannot_steer_a_terminal_and_is_exact_elsewhere():
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    for out, cell in ((Terminal(), "a\ufffd[2J"), (io.StringIO(), "a\x1b[2J")):
+        write_csv(out, [{"text": "a\x1b[2J"}])
+        assert out.getvalue() == f"text\n{cell}\n"
+
+
+def test_an_empty_list_says_so(run, notes):
+    run("index", notes, "--fast")
+    ran = run("peers", "list")
+    assert (ran.out, ran.err) == ("", "No peers. See `conspect peers add`.\n")
 
 
 def test_one_command_goes_from_a_folder_to_an_answer(run, notes, monkeypatch):

@@ -188,3 +188,26 @@ def test_check_exits_1_on_damage(run, library_of, old, new):
     path = library.path / "library.sqlite"
     path.write_bytes(path.read_bytes().replace(old, new))
     assert "damage" in run("check", "--library", library.path, code=1).err
+
+
+def test_a_damaged_library_is_mended_as_its_message_says(run, library_of, write_records):
+    library = library_of(OLD)
+    library.hide("d1")
+    library.close()
+    (library.path / "library.sqlite").write_bytes(b"not a database" * 100)
+    assert "delete it and index" in run("check", "--library", library.path, code=1).err
+    (library.path / "library.sqlite").unlink()
+    run("index", write_records(OLD), "--fast", "--library", library.path)
+    listed = run("status", "--list", "--json", "--library", library.path).lines
+    assert [row["id"] for row in listed if row["hidden"]] == ["d1"]
+    assert "sound" in run("check", "--library", library.path).out
+
+
+def test_a_newer_format_is_not_called_damage(run, library_of):
+    library = library_of(OLD)
+    library.close()
+    with closing(sqlite3.connect(library.path / "library.sqlite")) as sql:
+        sql.execute("PRAGMA user_version = 9")
+    message = run("check", "--library", library.path, code=1).err
+    assert "Upgrade" in message
+    assert "damage" not in message.replace(str(library.path), "")

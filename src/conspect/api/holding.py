@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conspect.api.base import HIDDEN, LibraryBase, Sources, as_list
-from conspect.errors import InputError, LibraryError, NotFoundError
+from conspect.errors import DamageError, InputError, LibraryError, NotFoundError
 from conspect.indexing.results import Health, IndexReport, Listed, Status
 from conspect.records import Columns, Document, Passage, Source
 
@@ -156,7 +156,7 @@ class Holding(LibraryBase):
 
         try:
             problems = self.entries.sql.damage() + health.damage(self.path)
-        except LibraryError as error:
+        except DamageError as error:
             problems = [str(error)]
         rebuilt = not problems and health.discard_damaged_arrays(self.path)
         if rebuilt:

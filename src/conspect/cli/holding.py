@@ -23,7 +23,7 @@ from conspect.cli.common import (
     print_json,
     safe,
 )
-from conspect.errors import ConspectError, LibraryError
+from conspect.errors import ConspectError, DamageError
 from conspect.indexing.results import IndexReport, Status
 from conspect.output.encoding import exported
 
@@ -125,10 +125,8 @@ def check(library: LibraryOption = None, json: JsonOption = False) -> None:
     if health.rebuilt:
         note("The derived arrays were damaged, and have been rebuilt. Nothing was lost.")
     if not health.ok:
-        raise LibraryError(
-            f"found damage ({len(health.problems)} in all): {health.problems[0].rstrip('.')}. "
-            "Keep entries.sqlite, which holds what people entered."
-        )
+        others = len(health.problems) - 1
+        raise DamageError(health.problems[0] + (f" (--json lists {others} more.)" * bool(others)))
     if not json:
         print("The library is sound.")
 

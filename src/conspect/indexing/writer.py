@@ -16,8 +16,10 @@ from conspect.indexing.sources import Listing, nothing_read
 from conspect.indexing.update import Update
 from conspect.indexing.workers import Workers
 from conspect.records import Columns
+from conspect.store import entries
 from conspect.store.catalogue import FILE, Catalogue
 
+LOCK = "index.lock"
 LOCK_SECONDS = 30  # long enough to outlast a small run, short enough not to look hung
 
 
@@ -33,7 +35,7 @@ def create(folder: Path, *, fast: bool, model: str | None) -> None:
             if catalogue.settled and (catalogue.latest().generation or not (fast or model)):
                 _require_same(catalogue, fast, model)
                 return
-    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    elif folder.exists() and not _is_ours(folder):
         raise InputError(f"{folder} holds other files and is no library. Name a new folder for it.")
     chosen = None if fast else _fetched(model)
     try:
@@ -72,13 +74,19 @@ def remove(folder: Path, ids: Sequence[str]) -> None:
 @contextmanager
 def _writing(folder: Path) -> Iterator[Catalogue]:
     try:
-        lock = FileLock(folder / "index.lock").acquire(LOCK_SECONDS)
+        lock = FileLock(folder / LOCK).acquire(LOCK_SECONDS)
     except Timeout as error:
         raise LibraryError(f"another process is indexing {folder}. Try again after it.") from error
     except OSError as error:
         raise LibraryError(f"cannot lock {folder}: {error.strerror}. Check it.") from error
     with lock, closing((catalogue := Catalogue(folder)).sql):
         yield catalogue
+
+
+def _is_ours(folder: Path) -> bool:
+    """Whether a folder is empty, or a library that has lost its main file."""
+    traces = (folder / entries.FILE, folder / LOCK)
+    return folder.is_dir() and (any(map(Path.exists, traces)) or not any(folder.iterdir()))
 
 
 def _load_scanner() -> None:

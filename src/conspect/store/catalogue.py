@@ -21,6 +21,7 @@ from conspect.records import Columns, Document, Extent, Heading, Passage, Skippe
 from conspect.store.connection import Connection
 
 FILE = "library.sqlite"
+_IF_DAMAGED = "Restore it from a backup, or delete it and index the sources again."
 _COLUMNS = "columns of "  # before a file's name, the setting that holds the columns named for it
 
 _SCHEMA = """
@@ -120,7 +121,7 @@ class Catalogue:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.sql = Connection(folder / FILE, _SCHEMA)
+        self.sql = Connection(folder / FILE, _SCHEMA, _IF_DAMAGED)
 
     @property
     def model(self) -> str | None:

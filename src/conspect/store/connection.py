@@ -10,18 +10,21 @@ from typing import Any
 
 import apsw
 
-from conspect.errors import LibraryError
+from conspect.errors import DamageError, LibraryError
 
 FORMAT = 1
 WAIT_MILLISECONDS = 30_000  # writers hold the file for a fraction of a second at a time
 
 
 class Connection:
-    """A connection that threads may share. Creates the file with `schema` if it has none yet."""
+    """A connection that threads may share. Creates the file with `schema` if it has none yet.
 
-    def __init__(self, path: Path, schema: str, *, synced: bool = False) -> None:
-        self.path = path
-        self._guard = _Guard(path)
+    `remedy` tells the user what to do if the file is damaged.
+    """
+
+    def __init__(self, path: Path, schema: str, remedy: str, *, synced: bool = False) -> None:
+        self.path, self._remedy = path, remedy
+        self._guard = _Guard(path, remedy)
         with self._guard:
             self._sql = apsw.Connection(str(path))
             self._sql.set_busy_timeout(WAIT_MILLISECONDS)
@@ -76,7 +79,11 @@ class Connection:
     def damage(self) -> list[str]:
         """What SQLite finds wrong with the file."""
         found = self.run("PRAGMA integrity_check(5)")
-        return [f"{self.path.name}: {line}" for (line,) in found if line != "ok"]
+        return [self.damaged(line) for (line,) in found if line != "ok"]
+
+    def damaged(self, how: str) -> str:
+        """The message that the file is damaged in this way, with the remedy."""
+        return f"{self.path} is damaged ({how}). {self._remedy}"
 
     def close(self) -> None:
         """Release the file."""
@@ -87,26 +94,25 @@ class Connection:
 class _Guard:
     """Lets one thread in at a time, and puts SQLite's errors into the user's words."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.RLock()
+    def __init__(self, path: Path, remedy: str) -> None:
+        self._path, self._remedy, self._lock = path, remedy, threading.RLock()
 
     def __enter__(self) -> None:
         self._lock.acquire()
 
     def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
         self._lock.release()
+        if kind in (apsw.CorruptError, apsw.NotADBError):
+            raise DamageError(f"{self._path} is damaged. {self._remedy}") from error
         if kind in _REMEDIES:
             raise LibraryError(f"{self._path} {_REMEDIES[kind]}") from error
 
 
-_DAMAGED = "is damaged. Restore it from a backup, or index the sources into a new library."
 _CLOSED = "cannot be opened for writing. Check the permissions of the library's folder."
 _REMEDIES: dict[type, str] = {
     apsw.FullError: "cannot grow: the disk is full. Free some space; the last commit stands.",
     apsw.IOError: "cannot be read or written. Check the disk's space; the last commit stands.",
     apsw.BusyError: "is held by another program. Try again when it has finished.",
-    apsw.CorruptError: _DAMAGED,
-    apsw.NotADBError: _DAMAGED,
     apsw.CantOpenError: _CLOSED,
     apsw.ReadOnlyError: _CLOSED,
 }

@@ -24,6 +24,10 @@ CREATE TABLE entries (
 );
 CREATE TABLE revisions (topic TEXT PRIMARY KEY, revision INTEGER NOT NULL)
 """
+_IF_DAMAGED = (
+    "Restore it from a backup, or delete it to go on without what people entered: "
+    "feedback, corrections, tokens and which documents are hidden."
+)
 _CREATING = threading.Lock()
 
 
@@ -35,7 +39,7 @@ class Entries:
         with _CREATING:  # closing any handle of an open database would drop SQLite's locks on it
             if not path.exists():
                 path.touch(mode=0o600)
-            self.sql = Connection(path, _SCHEMA, synced=True)
+            self.sql = Connection(path, _SCHEMA, _IF_DAMAGED, synced=True)
 
     def get(self, topic: str, key: str, default: Any = None) -> Any:
         """The value under a key."""

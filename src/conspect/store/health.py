@@ -16,7 +16,7 @@ def damage(folder: Path) -> list[str]:
     """What is wrong with the main file: its structure, or a document unlike its fingerprint."""
     with closing((catalogue := Catalogue(folder)).sql):
         catalogue.sql.freeze()
-        return catalogue.sql.damage() or list(_altered(catalogue))
+        return catalogue.sql.damage() or list(map(catalogue.sql.damaged, _altered(catalogue)))
 
 
 def discard_damaged_arrays(folder: Path) -> bool:
