@@ -26,7 +26,7 @@ MOST_KEYNESS = 3.0  # nats that one word gives by being commoner, or rarer, here
 LONG_QUESTION = 12  # terms; up to here, the more a question has, the fewer any passage holds
 
 # Logistic regressions, each for the evidence that a search has. The bias sets the trade between
-# refusing a course's own questions and accepting another's.
+# refusing a course's own questions and accepting another's. `training/answer_weights.py` fits them.
 BY_WORDS = {"bias": -5.9, "subject": 5.0, "keyness": 1.3, "length": 1.5}
 BY_MEANING = {"bias": -7.5, "subject": 2.6, "keyness": 0.62, "length": 1.06, "closeness": 11.0}
 BY_READING = {

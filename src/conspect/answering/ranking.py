@@ -25,6 +25,7 @@ LONG_QUESTION = 8  # terms; a longer query describes a topic, and the evidence c
 # without. A listwise regression on 260 model-written questions to two courses gave these, from a
 # prior that glossaries, objectives and exercises should never lead an explanation. `kind` is set
 # above its fit: those courses mix the kinds within a passage, and notes that part them need more.
+# `training/answer_weights.py` fits them again.
 WEIGHTS = {
     "closeness": (1.8, 0.0),
     "words": (0.0, 0.89),

@@ -30,7 +30,8 @@ def replacing(path: Source) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
-            f"cannot write {target}: {error.strerror or error}. Check the folder and its free space."
+            f"cannot write {target}: {error.strerror or error}. "
+            "Check the folder and its free space."
         ) from error
 
 
