@@ -43,6 +43,7 @@ def read(tmp_path):
         ("a.jsonl", f'{{"text": "{TEXT}", "label": [[0.0, "10", "ORG"], [21, 25, "LOC"]]}}'),
         ("a.jsonl", f'{{"Text": "{TEXT}", "roles": {{"ORG": [["acme  steel"]], "LOC": "Lyon"}}}}'),
         ("a.csv", f"Text;ORG;LOC;Date\n{TEXT};Acme Steel;Lyon;2024-01-02\n"),
+        ("a.csv", "id,text,ORG,LOC\nAcme.txt,,Acme Steel,Lyon\n7,,,\n"),
         ("a.csv", "File,ORG,LOC\nAcme,Acme Steel,n/a\nnews\\Acme.txt,,Lyon\n"),
     ],
 )

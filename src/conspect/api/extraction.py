@@ -87,8 +87,8 @@ class Extracting(LibraryBase):
             return _SHIPPED if name == NAMES else self._kept(name)
         if not os.path.isfile(name):  # noqa: PTH113 - unlike Path's, it takes any string
             raise NotFoundError(
-                f"there is no model {os.fspath(name)!r}. Make one with `conspect learn`, "
-                f"or use one of these: {', '.join(self.models())}."
+                f"there is no model {os.fspath(name)!r}. "
+                "Check the path, or make one with `conspect learn`."
             )
         return Path(name)
 

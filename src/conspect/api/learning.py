@@ -35,7 +35,7 @@ class Learning(Extracting):
     Examples may name their documents instead of quoting them. Those are looked up in the sources
     `documents`, or else in the library. `roles` limits the labels that are learned, and `columns`
     names a table's text and id columns. With `fast`, or in a fast library, a model of entities or
-    relations does without the embedding model, and so runs faster and is less accurate.
+    relations does without the embedding model, and so runs faster. Entities lose accuracy.
     """
 
     def learn_dictionary(

@@ -69,6 +69,8 @@ def extract(
     csv: CsvOption = False,
 ) -> None:
     """Find role fillers, names and relations, each with its sentence."""
+    if not using:
+        note("No --using: finding people, organizations and places.")
     with open_library(library, jobs) as opened:
         results = opened.extract(
             *sources or (),

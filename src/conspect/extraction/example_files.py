@@ -88,7 +88,10 @@ class ExampleReader:
             if isinstance(read, Skipped) and name is None:
                 raise InputError(read.message)
             try:
-                document = self._named(str(name)) if isinstance(read, Skipped) else read
+                marked = any(record.get(field) for field in ("roles", "spans", "extractions"))
+                unquoted = isinstance(read, Skipped) or (marked and not read.text.strip())
+                document = self._named(str(name)) if unquoted else read
+                assert isinstance(document, Document)
                 yield example_of(record, Document(document.id, document.text))
             except InputError as error:
                 raise InputError(f"{path}, line {line}, {error}") from None

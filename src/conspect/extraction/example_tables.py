@@ -39,7 +39,10 @@ def read_example_table(
     for line, row in zip(table.lines, table.rows, strict=True):
         try:
             own = f"{path.name}:{line}" if name is None or not row[name] else row[name]
-            document = find(own) if text is None else Document(own, row[text])
+            quoted = "" if text is None else row[text]
+            # A row with no text names its document, unless it marks nothing either.
+            blank = text is not None and not any(c for at, c in enumerate(row) if at != name)
+            document = Document(own, quoted) if quoted or blank else find(own)
             cells = [row[at] for at in relation if at is not None]
             links = (_link(document.text, *cells),) if len(cells) == len(relation) else ()
             relevant = None if relevance is None else truth(row[relevance])

@@ -74,6 +74,7 @@ def _with_evidence(
     evidence, threshold = fit_evidence(lessons, roles)
     beside = output.with_name(f"{output.name}.evidence")
     models.save(beside, evidence)
+    notes.append(f"the evidence is in {beside}. Keep it beside the dictionary.")
     return replace(dictionary, threshold=round(threshold, 3), evidence=beside.name)
 
 
@@ -172,7 +173,7 @@ def _labels(examples: Sequence[Example], labels: Iterable[str]) -> tuple[str, ..
     if not distinct:
         raise InputError(
             "the examples mark nothing of this kind. Check the file against the formats in "
-            "`conspect learn KIND --help`."
+            "this command's --help."
         )
     if len(distinct) > MOST_LABELS:
         raise LimitError(

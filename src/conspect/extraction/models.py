@@ -42,7 +42,15 @@ def check_output(path: Path, kind: ModelKind) -> None:
     if not path.is_file() or not path.stat().st_size:
         return
     if kind == "dictionary" and not is_archive(path):
-        read_dictionary(path)  # a mistake in it must not cost the decisions that it holds
+        try:
+            read_dictionary(path)  # a mistake in it must not cost the decisions that it holds
+        except InputError as error:
+            raise InputError(f"{path} exists, and is no dictionary. Name another file.") from error
+        except ModelError as error:
+            raise InputError(
+                f"{path} exists, and does not read as a dictionary. "
+                f"Name another file, or mend it: {error}"
+            ) from None
         return
     try:
         load_model(path, kind)

@@ -158,7 +158,10 @@ def _is_infinitive(tree: Tree, at: int) -> bool:
 
 
 def _voice(tree: Tree, verb: int) -> str:
-    if tree.child(verb, "aux:pass", "nsubj:pass", "obl:agent") is not None:
+    if (
+        verb in tree.participles
+        or tree.child(verb, "aux:pass", "nsubj:pass", "obl:agent") is not None
+    ):
         return "passive"
     if tree.tokens[verb].xpos != "VBN" or tree.child(verb, "aux", "obj", "nsubj") is not None:
         return "active"

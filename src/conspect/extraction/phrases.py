@@ -10,6 +10,7 @@ import numpy as np
 
 from conspect.extraction.results import Extraction, Span
 from conspect.language.lexicon import UNKNOWN, Floats, lexicon
+from conspect.language.network import network
 from conspect.records import Analysis, Document, Sentence
 
 NOUNS = frozenset({"NOUN", "PROPN"})
@@ -47,6 +48,15 @@ class Tree:
         for at, head in enumerate(self.heads):
             if head >= 0:
                 self.children[head].append(at)
+        # "Was injured" is one pattern, whether its participle was tagged as a verb or an adjective.
+        self.participles = {
+            head
+            for head, deprel in zip(self.heads, self.deprels, strict=True)
+            if deprel in ("aux:pass", "cop") and self.tokens[head].upos == "ADJ"
+            if self.words[head].endswith("ed")
+        }
+        for at in self.participles:
+            self.lemmas[at] = network().lemma(self.words[at], network().xpos.index("VBN"))
         self.negated = {
             self.heads[at]
             for at, word in enumerate(self.words)
@@ -61,7 +71,7 @@ class Tree:
         return None
 
     def is_verb(self, at: int) -> bool:
-        return self.tokens[at].upos == "VERB"
+        return self.tokens[at].upos == "VERB" or at in self.participles
 
     def is_noun(self, at: int) -> bool:
         return self.tokens[at].upos in NOUNS
@@ -115,6 +125,8 @@ def noun_phrases(tree: Tree) -> list[Phrase]:
 
 def _heads_one(tree: Tree, at: int) -> bool:
     upos, deprel = tree.tokens[at].upos, tree.deprels[at]
+    if upos == "ADJ" and deprel.startswith(("nsubj", "obj")):  # its slot shows it to be a noun
+        return tree.child(at, "det") is not None
     if upos not in NOUNS and (upos != "NUM" or deprel == "compound"):
         return False
     return deprel not in _PARTS_OF_A_NAME and _WORD.search(tree.words[at]) is not None
