@@ -59,7 +59,7 @@ def content_stems(text: str) -> list[str]:
 
 def is_compound(word: str) -> bool:
     """Whether the scanner made this word of others, as it does `real-time` and `c++`."""
-    return any(mark in word for mark in "-_.+#")
+    return not word.isalnum() and any(mark in word for mark in "-_.+#")
 
 
 def count_terms(texts: Iterable[str]) -> TermMatrix:

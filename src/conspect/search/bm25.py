@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from os import cpu_count
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +17,7 @@ from conspect.store.segment import Hashes, Rows, Segment, find
 from conspect.store.snapshot import Snapshot
 
 MOST_PRUNED = 100  # hits; for more, keeping them sorted costs more than skipping postings saves
-THREAD_QUERIES = 200  # queries that make a thread worth starting
+LOOK_UP_COST = 16  # postings that can be scanned in the time of one binary search
 
 Floats = NDArray[np.float32]
 
@@ -105,27 +103,16 @@ class Bm25:
         terms = np.concatenate([query.terms for query in queries])
         weights = self._weights(terms, np.concatenate([query.weights for query in queries]))
         bounds = starts_of(np.array([len(query.terms) for query in queries]))
-        rows = np.zeros((len(queries), len(snapshot.segments), n), np.int64)
+        rows = np.zeros((len(snapshot.segments), len(queries), n), np.int64)
         scores = np.zeros(rows.shape, np.float32)
-
-        def work(numbers: Rows) -> None:
-            for at, segment in enumerate(snapshot.segments):
-                own = slice(segment.first, segment.first + segment.size)
-                groups = snapshot.owners[own] if by_document else np.empty(0, np.int32)
-                field = _Field(allowed[own], snapshot.ties[own], groups)
-                asked = (bounds, found[at], weights)
-                out = (rows[numbers, at], scores[numbers, at])
-                _best(_postings(segment), self._curve(), field, asked, numbers, out)
-                rows[numbers, at], scores[numbers, at] = out[0] + segment.first, out[1]
-
-        found = [segment.find_terms(terms) for segment in snapshot.segments]
-        threads = min(cpu_count() or 1, len(queries) // THREAD_QUERIES)
-        if threads > 1:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(work, np.array_split(np.arange(len(queries)), threads)))
-        else:
-            work(np.arange(len(queries)))
-        flat_rows, flat_scores = rows.reshape(len(queries), -1), scores.reshape(len(queries), -1)
+        for at, segment in enumerate(snapshot.segments):
+            own = slice(segment.first, segment.first + segment.size)
+            groups = snapshot.owners[own] if by_document else np.empty(0, np.int32)
+            field = _Field(allowed[own], snapshot.ties[own], groups)
+            asked = (bounds, segment.find_terms(terms), weights)
+            _best(_postings(segment), self._curve(), field, asked, (rows[at], scores[at]))
+            rows[at] += segment.first
+        flat_rows, flat_scores = np.hstack(list(rows)), np.hstack(list(scores))
         if len(snapshot.segments) < 2:
             return flat_rows, flat_scores
         order = np.lexsort((snapshot.ties[flat_rows], -flat_scores))[:, :n]
@@ -245,7 +232,6 @@ def _best(
     curve: _Curve,
     field: _Field,
     asked: tuple[Rows, Rows, Floats],
-    numbers: Rows,
     out: tuple[Rows, Floats],
 ) -> None:
     """MaxScore, a term at a time. Once the terms left cannot lift a new row into the best, they
@@ -253,8 +239,8 @@ def _best(
     bounds, terms, weights = asked
     totals = np.zeros(len(field.allowed), np.float32)
     touched = np.empty(len(totals) + 1, np.uint32)
-    for place, number in enumerate(numbers):
-        rows, scores = out[0][place], out[1][place]
+    for number in range(len(bounds) - 1):
+        rows, scores = out[0][number], out[1][number]
         own = slice(bounds[number], bounds[number + 1])
         left = np.float32(1.0001) * (weights[own] * (terms[own] >= 0)).sum()  # above any rounding
         count, spent, closed = 0, np.float32(0), False
@@ -267,23 +253,53 @@ def _best(
                 _keep_best(touched[:count], totals, field, rows, scores)
                 closed = scores[-1] > left
                 count = _prune(touched[:count], totals, scores[-1] - left) if closed else count
-            if closed and 16 * count < end - start:
+            if not closed:
+                count = _enter(postings, (start, end), weight, curve, totals, touched, count)
+            elif LOOK_UP_COST * count < end - start:
                 for row in touched[:count]:
-                    at = start + np.searchsorted(postings.rows[start:end], np.int32(row))
-                    if at < end and postings.rows[at] == row:
+                    at = _place_of(postings.rows, start, end, row)
+                    if postings.rows[at] == row:
                         totals[row] += weight * _gain_at(postings, at, curve)
             else:
                 for at in range(start, end):
                     row = np.uint32(postings.rows[np.uint64(at)])
-                    if not closed or totals[row]:
-                        touched[np.uint64(count)] = row
-                        count += totals[row] == 0
+                    if totals[row]:
                         totals[row] += weight * _gain_at(postings, at, curve)
             left -= weight
             spent += weight
         _keep_best(touched[:count], totals, field, rows, scores)
         for row in touched[:count]:
             totals[row] = 0
+
+
+@kernel
+def _enter(
+    postings: _Postings,
+    span: tuple[int, int],
+    weight: float,
+    curve: _Curve,
+    totals: Floats,
+    touched: NDArray[np.uint32],
+    count: int,
+) -> int:
+    """Add a term to every row that has it, list the rows that are new, and count all listed."""
+    for at in range(span[0], span[1]):
+        row = np.uint32(postings.rows[np.uint64(at)])
+        touched[np.uint64(count)] = row
+        count += totals[row] == 0
+        totals[row] += weight * _gain_at(postings, at, curve)
+    return count
+
+
+@kernel
+def _place_of(rows: NDArray[np.int32], start: int, end: int, row: int) -> int:
+    """The last place that holds this row or a lower one, found without a branch to mispredict."""
+    size = end - start
+    while size > 1:
+        half = size >> 1
+        start += half * (rows[np.uint64(start + half)] <= row)
+        size -= half
+    return start
 
 
 @kernel

@@ -66,7 +66,7 @@ def parse_all(texts: Sequence[str]) -> list[Query]:
     queries = []
     for number, text in enumerate(texts):
         own = tokens[bounds[number] : bounds[number + 1]]
-        phrases = _phrases(text)
+        phrases = _phrases(text) if _QUOTED.search(text) else ()
         keep_stops = phrases or not any(worth[token] for token in own)
         weights: dict[int, float] = {}
         for token in own:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -26,6 +28,7 @@ Ranking = list[tuple[str, float]]
 """Documents' ids with their scores, best first."""
 
 WEIGHED_CANDIDATES = 1000  # other attributes can lift a passage from this far down
+BATCH_QUERIES = 640  # ranked in one call of the kernel
 _NOTHING = Scored(np.empty(0, np.int64), np.empty(0))
 
 _LIKELIHOODS: dict[str, models.Model] = {
@@ -113,16 +116,16 @@ def rank_documents(
     if not texts or not snapshot.size:
         return [[] for _ in texts]
     first = request_for(snapshot, texts[0], options, workers)
-    queries = parse_all(texts)
-    plain = options.ranker == "bm25" and not (options.expand or options.weights)
-    together = _rank_together(first, queries, n) if plain and n <= MOST_PRUNED else []
+    if options == Options("bm25", None, options.where, {}, options.parameters) and n <= MOST_PRUNED:
+        # While one thread is in the kernel, another parses its queries or builds its results.
+        batches = [texts[at : at + BATCH_QUERIES] for at in range(0, len(texts), BATCH_QUERIES)]
+        with ThreadPoolExecutor(workers.jobs or os.cpu_count()) as pool:
+            ranked = pool.map(partial(_rank_together, first, n), batches)
+            return [ranking for batch in ranked for ranking in batch]
     rankings = []
-    for number, query in enumerate(queries):
-        if together and not query.phrases:
-            rankings.append(together[number])
-        else:
-            rankings.append(ranking_of(replace(first, query=query), n))
-            workers.report("queries", number + 1, len(queries))
+    for query in parse_all(texts):
+        rankings.append(ranking_of(replace(first, query=query), n))
+        workers.report("queries", len(rankings), len(texts))
     return rankings
 
 
@@ -132,14 +135,18 @@ def ranking_of(request: Request, n: int) -> Ranking:
     return list(zip(request.snapshot.ids_of(top.rows), top.scores.tolist(), strict=True))
 
 
-def _rank_together(request: Request, queries: list[Query], n: int) -> list[Ranking]:
+def _rank_together(request: Request, n: int, texts: Sequence[str]) -> list[Ranking]:
+    queries = parse_all(texts)
     rows, scores = Bm25.of(request).best(queries, request.allowed, n, by_document=True)
     found = scores > 0
     distinct, places = np.unique(rows[found], return_inverse=True)
     ids = np.array(request.snapshot.ids_of(distinct), object)[places]
     pairs = list(zip(ids.tolist(), scores[found].tolist(), strict=True))
     ends = np.cumsum(found.sum(axis=1)).tolist()
-    return [pairs[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    return [
+        ranking_of(replace(request, query=query), n) if query.phrases else pairs[start:end]
+        for query, start, end in zip(queries, [0, *ends], ends, strict=False)
+    ]
 
 
 def explanations(snapshot: Snapshot, scored: Scored) -> list[dict[str, float]]:
