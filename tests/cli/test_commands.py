@@ -118,3 +118,23 @@ def test_index_exits_1_only_when_nothing_is_read(run, notes):
     assert "broken.pdf" in run("index", notes / "broken.pdf", "--fast", code=1).err
     (report,) = run("index", notes, "--fast", "--json").lines
     assert [skip["cause"] for skip in report["skipped"]] == ["damaged"]
+
+
+def test_search_in_a_folder_keeps_to_it(run, notes):
+    (other := notes.parent / "other").mkdir()
+    (other / "sea.md").write_text("Sea otters float.")
+    run("index", notes, "--fast")
+    run("feedback", "add", "otters", "my otters.md", "0")
+    (result,) = run("search", "otters", "--in", "other", "--json").lines
+    assert [hit["document"] for hit in result["hits"]] == ["other/sea.md"]
+    ran = run("search", "otters", "--in", other, "--trec", "--ranker", "BM25")
+    assert ran.out.split()[2::6] == ["other/sea.md"]
+    assert len(run("search", "otters", "--trec", "--ranker", "bm25").out.splitlines()) == 2
+
+
+def test_a_hit_shows_its_heading_once(run, notes):
+    (notes / "my otters.md").write_text("# Otters\n\n## Otters\n\nOtters swim.")
+    shown = run("search", "swim", "--in", notes, "--fast", "-n", "1").out
+    assert shown.startswith("1. Otters\n")
+    assert "Otters swim" in shown
+    assert "# Otters" not in shown

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TypedDict, Unpack
 
 from conspect.answering.results import SearchResult
-from conspect.api.base import LibraryBase
+from conspect.api.base import LibraryBase, Sources, as_list
 from conspect.errors import LibraryError
 from conspect.records import Source
 from conspect.search.options import Expansion, Options, Parameters, Smoothing, smoothed
@@ -20,7 +21,8 @@ class Choices(TypedDict, total=False):
     `ranker` is one of `conspect.search.options.RANKERS`. `expand` adds terms from the best passages
     (True or "rm3") or from the "thesaurus". `where` holds conditions such as "year>=2020", or maps
     fields to their values. `weights` ranks by several attributes, such as {"title": 1, "year": .5}.
-    `parameters` sets k1, b, mu and delta, and `smoothing` chooses the Poisson ranker's.
+    `parameters` sets k1, b, mu and delta, and `smoothing` chooses the Poisson ranker's. `documents`
+    keeps to some ids, folders or paths.
     """
 
     ranker: str
@@ -29,6 +31,7 @@ class Choices(TypedDict, total=False):
     weights: Mapping[str, float] | None
     parameters: Mapping[str, float] | None
     smoothing: Smoothing | None
+    documents: Sources
 
 
 def options_of(choices: Choices) -> Options:
@@ -44,6 +47,7 @@ def options_of(choices: Choices) -> Options:
         where=(where,) if isinstance(where, str) else tuple(where),
         weights=dict(choices.get("weights") or {}),
         parameters=Parameters.of(choices.get("parameters")),
+        documents=tuple(os.fspath(name) for name in as_list(choices.get("documents", ()))),
     )
 
 
@@ -88,7 +92,7 @@ class Searching(LibraryBase):
                 request, federation, n, lambda joint: answer(joint, reading, asking, entries)
             )
         result = answer(*read(request), asking, entries)
-        if record and options.ranker == "auto" and not options.where and not kind:
+        if record and options.ranker == "auto" and not (options.where or options.documents or kind):
             with suppress(LibraryError):  # a full or read-only disk must not cost the answer
                 note_outcome(entries, result)
         return result

@@ -41,7 +41,8 @@ def _print_hit(rank: int, hit: Hit) -> None:
 
     place = [hit.library, hit.document, f"page {hit.page}" if hit.page else None]
     facts = [f"start {hit.start}", hit.kind.replace("_", " "), f"score {hit.score:.3f}"]
-    console().print(safe(f"{rank}. {hit.heading or hit.title or hit.document}"), style="bold")
+    heading = " > ".join(dict.fromkeys(hit.heading.split(" > ")))  # a section may repeat the title
+    console().print(safe(f"{rank}. {heading or hit.title or hit.document}"), style="bold")
     source = Text(safe(" · ".join([*filter(None, place), *facts])), style="cyan")
     text = Text(safe(hit.text))
     for start, end in hit.highlights:
@@ -51,8 +52,19 @@ def _print_hit(rank: int, hit: Hit) -> None:
         text.stylize("underline", start, end)
         if not console().is_terminal and end - start < len(hit.text):
             text = Text.assemble(text[:start], "»", text[start:end], "«", text[end:])
-    blocks = [source, text]
+    blocks = [source, text[_opening_headings(hit) :]]
     if hit.explanation:
         parts = list(hit.explanation.items())[:MOST_REASONS]
         blocks.append(Text(safe("  ".join(f"{k} {v:+.3f}" for k, v in parts)), style="magenta"))
     console().print(Padding(Text("\n").join(blocks), (0, 0, 1, 3), expand=False))
+
+
+def _opening_headings(hit: Hit) -> int:
+    """How many characters at the start of a hit only repeat the heading printed above it."""
+    known, length = ["", *hit.heading.split(" > ")], 0
+    for line in hit.text.splitlines(keepends=True):
+        if line.lstrip("#").strip() not in known:
+            answers = hit.answer_start is not None and hit.answer_start < hit.start + length
+            return 0 if answers else length
+        length += len(line)
+    return 0

@@ -116,14 +116,16 @@ def categorize(
         emit(pile if unsure else answers, json=True)
     elif not csv:
         if unsure or not (output or folders):
-            print_table(map(_row, pile if unsure else answers))
+            titled = any(answer.title for answer in answers)
+            print_table(_row(answer, titled) for answer in (pile if unsure else answers))
         _print_totals(answers)
         note(f"{len(answers):,} sorted, {len(pile):,} of them unsure.")
 
 
-def _row(answer: Categorized) -> dict[str, object]:
+def _row(answer: Categorized, titled: bool) -> dict[str, object]:
     return {
         "document": answer.document,
+        **({"title": answer.title} if titled else {}),
         "category": answer.categories,
         "confidence": answer.confidence,
         "unsure": answer.reason.replace("_", " "),
@@ -173,7 +175,9 @@ def patterns(
 
 @learn_app.command("categories")
 def learn_categories(
-    output: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
+    ],
     examples: Annotated[list[str] | None, typer.Argument(help=_EXAMPLES)] = None,
     names: NamesOption = None,
     method: MethodOption = "auto",

@@ -26,7 +26,9 @@ from conspect.cli.common import (
     note_skipped,
     open_library,
 )
+from conspect.cli.root import respelled
 from conspect.errors import InputError
+from conspect.indexing.results import IndexReport
 from conspect.library import Library
 from conspect.output.tables import as_row
 from conspect.records import KINDS
@@ -39,7 +41,7 @@ TREC_QUERIES = 1000  # ranked at once: speed against the memory of their hits
 
 
 def _known_ranker(name: str) -> str:
-    if name not in RANKERS:
+    if (name := respelled(name)) not in RANKERS:
         raise typer.BadParameter(f"choose from {', '.join(RANKERS)}.")
     return name
 
@@ -70,7 +72,8 @@ def search(
         typer.Option(metavar="FIELD=VALUE", help="Filter by path or metadata. Also != < > ~."),
     ] = None,
     sources: Annotated[
-        list[str] | None, typer.Option("--in", metavar="SOURCE", help="Index this first.")
+        list[str] | None,
+        typer.Option("--in", metavar="SOURCE", help="Index this, and search only it."),
     ] = None,
     peers: Annotated[bool, typer.Option("--peers", help="Search the peers too.")] = False,
     choose: Annotated[
@@ -108,6 +111,8 @@ def search(
     asked = _asked(query, queries)
     if trec and (kind or choose):
         raise typer.BadParameter("--trec ranks whole documents, so it takes no --kind or --choose.")
+    if trec and (json or csv):
+        raise typer.BadParameter("give one of --trec, --json and --csv.")
     if choose and queries:
         raise typer.BadParameter("--choose follows one QUERY's suggestion. Give no --queries.")
     choices = Choices(
@@ -123,6 +128,7 @@ def search(
             report = opened.index(sources, fast=fast, text_column=text_column, id_column=id_column)
             for skipped in report.skipped:
                 note_skipped(skipped)
+            choices["documents"] = _narrowed(opened, sources, report)
         if trec:
             _print_run(opened, asked, n, choices, peers=peers)
             return
@@ -164,7 +170,8 @@ def similar(
 ) -> None:
     """List the documents most like one."""
     with open_library(library) as opened:
-        emit(opened.similar(document, n, ranker=ranker), json=json, csv=csv)
+        alike = opened.similar(document, n, ranker=ranker)
+    emit(alike, json=json, csv=csv, empty="No other document is like it.")
 
 
 def _asked(query: str | None, queries: Path | None) -> dict[str, str]:
@@ -176,6 +183,14 @@ def _asked(query: str | None, queries: Path | None) -> dict[str, str]:
         raise typer.BadParameter("give a QUERY or --queries FILE, and not both.")
     require_query(query)
     return {"1": query}
+
+
+def _narrowed(library: Library, sources: list[str], report: IndexReport) -> list[Path]:
+    """The sources to keep to, if the library holds more. Standard input has no path to keep to."""
+    held = report.added + report.updated + report.unchanged
+    if "-" in sources or held == library.status().documents:
+        return []
+    return [Path(source).resolve() for source in sources]
 
 
 def _numbers(pairs: list[str] | None) -> dict[str, float]:

@@ -18,7 +18,9 @@ SourcesArgument = Annotated[
 ]
 TableOption = Annotated[
     Path | None,
-    typer.Option("--output", metavar="FILE", help="Write a .csv or .xlsx with your columns kept."),
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write a .csv or .xlsx with your columns kept."
+    ),
 ]
 FoldersOption = Annotated[
     Path | None,

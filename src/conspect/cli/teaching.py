@@ -44,7 +44,10 @@ def outline(
     """Count each topic's passages by kind, to show what a course lacks."""
     with open_library(library) as opened:
         topics = opened.outline(documents or (), by=by, method=method, plot=plot, export=export)
-    emit(topics, json=json, csv=csv, fields=("topic", *KINDS, "lacks"))
+    fields = ("topic", *KINDS, "lacks")
+    emit(topics, json=json, csv=csv, fields=fields, empty="The library has no text.")
+    for written in filter(None, (plot, export)):
+        note(f"Wrote {written}.")
 
 
 @app.command()
