@@ -79,8 +79,10 @@ def by_meaning(count: int, peer: partial, work: Path) -> Iterator[list[str]]:
     yield row(f"`index` with embeddings, {count:,} passages", ours, "txtai", theirs)
     with conspect.Library(folder) as library:
         ours = median_each(partial(library.search, ranker="hybrid"), queries)
+        bare = median_each(lambda text: library.rank([f"{text}."], ranker="hybrid"), queries)
     theirs = float(peer("txtai", "warm", asked, work / "txtai").output)
     yield row("One hybrid query, warm", ours, "txtai", theirs, "ms")
+    yield row("The same by `rank`: ids and scores only", bare, "txtai", theirs, "ms")
     command = (*CONSPECT, "search", queries[0], "--ranker", "hybrid", "--library", folder)
     ours = min(process(*command) for _ in range(2)).seconds
     theirs = min(peer("txtai", "one", asked, work / "txtai") for _ in range(2)).seconds

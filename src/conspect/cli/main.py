@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -30,6 +32,8 @@ from conspect.cli.common import learn_app, note
 from conspect.cli.evaluation import evaluate_app
 from conspect.cli.root import Root, respelled
 from conspect.errors import ConspectError
+
+COLLECT_EVERY = 100_000  # allocations; at Python's 700, collecting takes a fifth of a command
 
 app = typer.Typer(
     name="conspect",
@@ -76,6 +80,9 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. It exits 1 with one line for an error that the user can mend."""
+    if arguments is None:  # the process is ours
+        gc.set_threshold(COLLECT_EVERY)
+        atexit.register(gc.freeze)  # spares a last walk over objects that are about to go
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if sys.stderr.isatty():
