@@ -65,8 +65,11 @@ def test_scores_are_those_of_one_merged_library(home, library_of):
         for query in ("w2x w45x", "w12x w25x w25x w48x"):
             ours = home.search(query, ranker=ranker, peers=True).hits
             theirs = merged.search(query, ranker=ranker).hits
-            assert ours[0].document == theirs[0].document
-            if ranker != "auto":
+            if ranker == "auto":  # it estimates some counts, so a near tie may turn
+                best = [{hit.document: hit.score for hit in hits[:3]} for hits in (ours, theirs)]
+                assert best[0] == pytest.approx(best[1], abs=0.1)
+            else:
+                assert ours[0].document == theirs[0].document
                 assert [h.score for h in ours] == pytest.approx([h.score for h in theirs], rel=1e-6)
             assert all(
                 h.library == ("local", "near", "far")[int(h.document[1:]) // 30] for h in ours
