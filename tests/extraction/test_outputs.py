@@ -126,3 +126,15 @@ def test_no_output_replaces_the_users_own_table(tmp_path, run, command):
     before = path.read_bytes()
     assert "another file" in run(*command, path, "--output", path, code=1).err
     assert path.read_bytes() == before
+
+
+def test_an_output_never_replaces_a_document(learned, run, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONSPECT_LIBRARY", str(tmp_path / "library"))
+    table = tmp_path / "reports" / "march.csv"
+    table.parent.mkdir()
+    table.write_text(rows := f"id,text\na,{REPORT}\n")
+    run("index", table.parent, "--fast")
+    for sources in ([table], [table.parent], []):
+        ran = run("extract", *sources, "--using", learned / "roles", "-o", table, code=1)
+        assert "is a source too" in ran.err
+        assert table.read_text() == rows

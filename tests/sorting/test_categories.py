@@ -196,7 +196,7 @@ def test_copies_are_sorted_and_originals_stay(planted, tmp_path):
         (path.parent.name, path.read_bytes()) for path in tmp_path.glob("sorted/**/*.txt")
     )
     assert copies == sorted((path.parent.name, data) for path, data in originals.items())
-    with pytest.raises(conspect.InputError, match="not empty"):
+    with pytest.raises(conspect.InputError, match="not an empty folder"):
         conspect.categorize(tmp_path / "inbox", **options)
 
 

@@ -90,13 +90,6 @@ def export(materials: Sequence[Material], folder: Source) -> None:
                 write_text(Path(folder, f"{number:0{width}}-{name}.{kind}.md"), text + "\n")
 
 
-def require_empty(folder: Source) -> None:
-    """Refuse a folder whose files an export could overwrite or be mixed up with."""
-    path = Path(folder)
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
-
-
 def _with_source(passage: Passage) -> str:
     heading = (passage.heading or passage.title or passage.document).rpartition(" > ")[2]
     body = re.sub(r"\A(?:#{1,6} .*\n*)+", "", passage.text)

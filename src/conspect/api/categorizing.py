@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, TextIO, Unpack
 from conspect.api.base import Sources, as_list, without_library
 from conspect.api.shelving import Reading, Shelving
 from conspect.errors import InputError
+from conspect.output.files import check_folder
+from conspect.output.tables import check_table
 from conspect.records import Columns, Source
 from conspect.sorting.results import (
     Categorized,
@@ -67,8 +69,8 @@ class Categorizing(Shelving):
         columns = reading.get("columns", Columns())
         teaching = Teaching.of(as_list(examples), names, using, label_column, columns)
         recipe = Recipe(method, weighting, self._embedding(reading))
-        delivery.check_table(output)
-        delivery.check_folder(folders)
+        check_table(output)
+        check_folder(folders)
         memory = None if sources else self._memory()
         teaching = teaching or (memory.teaching() if memory else teaching)
         with self._shelf(sources, reading) as shelf:

@@ -9,6 +9,8 @@ from typing import TextIO, Unpack
 from conspect.api.base import Sources, as_list, without_library
 from conspect.api.shelving import Reading, Shelving
 from conspect.errors import InputError
+from conspect.output.files import check_folder
+from conspect.output.tables import check_table
 from conspect.records import Source
 from conspect.sorting.results import (
     Cluster,
@@ -102,8 +104,8 @@ class Clustering(Shelving):
         """Put documents into the clusters that `cluster` saved to the file `using`."""
         from conspect.sorting import delivery, placing
 
-        delivery.check_table(output)
-        delivery.check_folder(folders)
+        check_table(output)
+        check_folder(folders)
         with self._shelf(sources, reading, documents) as shelf:
             delivery.check_outputs(shelf.snapshot, [output], [using])
             placed = list(placing.place(using, shelf))

@@ -59,6 +59,8 @@ class Extracting(LibraryBase):
             found = applying.extract_all(self._documents(named, columns, on_skip), paths, workers)
         else:
             snapshot = self.snapshot()
+            for path in reports.paths:
+                reports.spare(file.path for file in snapshot.catalogue.files(path.resolve()))
             ids = snapshot.ids if documents is None else select(snapshot, as_list(documents))
             found = applying.extract_from_library(snapshot, ids, paths, workers)
             if keep and not self.for_learner:

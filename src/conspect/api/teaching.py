@@ -14,6 +14,7 @@ from conspect.answering.results import (
 from conspect.api.base import Sources, as_list
 from conspect.api.searching import Searching
 from conspect.errors import InputError
+from conspect.output.files import check_folder
 from conspect.records import Source
 from conspect.search.options import require_query
 
@@ -86,7 +87,7 @@ class Teaching(Searching):
         from conspect.answering.kinds import kinds_of
 
         if export:
-            outline.require_empty(export)
+            check_folder(export)
         snapshot = self.snapshot()
         kinds = kinds_of(snapshot, self.entries, method)
         materials = outline.material_of(snapshot, kinds, self._taught(documents), by, self.workers)

@@ -34,10 +34,10 @@ class Reports:
                 raise InputError(f"cannot write {path}. End its name with .csv, .xlsx or .html.")
 
     def spare(self, sources: Iterable[Source]) -> None:
-        """Refuse to write over a file that is to be read."""
+        """Refuse to write over a file that is to be read, by its name or as part of a folder."""
         read = {Path(source).resolve() for source in sources}
         for path in self.paths:
-            if path.resolve() in read:
+            if path.exists() and not read.isdisjoint([path.resolve(), *path.resolve().parents]):
                 raise InputError(f"{path} is a source too. Name another file for the output.")
 
     def write(

@@ -39,3 +39,11 @@ def write_text(path: Source, text: str) -> None:
     """Write UTF-8 text in one step."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def check_folder(folder: Source | None) -> None:
+    """Refuse a folder whose files an export could overwrite or be mixed up with."""
+    if folder is None or not (path := Path(folder)).exists():
+        return
+    if not path.is_dir() or any(path.iterdir()):
+        raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,6 +14,8 @@ from conspect.output.encoding import to_json
 from conspect.output.files import replacing
 from conspect.output.terminal import safe
 from conspect.records import Source
+
+SUFFIXES = (".csv", ".xlsx")
 
 Row = Mapping[str, Any]
 
@@ -36,13 +39,17 @@ def write_csv(out: TextIO, items: Iterable[Any]) -> None:
     csv.writer(out, lineterminator="\n").writerows(lines)
 
 
+def check_table(output: object) -> None:
+    """Refuse a file name that `write_table` cannot write to. A stream, or None, passes."""
+    if isinstance(output, str | os.PathLike) and Path(output).suffix.lower() not in SUFFIXES:
+        raise InputError(f"cannot write a table to {output}. End its name with .csv or .xlsx.")
+
+
 def write_table(path: Source, items: Iterable[Any]) -> None:
     """Write mappings or dataclasses to a `.csv` or `.xlsx` file."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".xlsx"):
-        raise InputError(f"cannot write a table to {path}. End its name with .csv or .xlsx.")
+    check_table(path)
     with replacing(path) as draft:
-        if suffix == ".xlsx":
+        if Path(path).suffix.lower() == ".xlsx":
             _write_xlsx(draft, _lines(items))
         else:  # Excel reads UTF-8 only after a byte order mark.
             with draft.open("w", encoding="utf-8-sig", newline="") as out:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conspect.errors import InputError
+from conspect.output.files import check_folder
+from conspect.output.tables import check_table
 from conspect.records import Source
 from conspect.sorting import delivery
 from conspect.sorting.clustering import Clustering, Plan
@@ -26,8 +28,8 @@ class ClusterFiles:
     model: Source | None
 
     def check(self, plan: Plan) -> None:
-        delivery.check_table(self.table)
-        delivery.check_folder(self.folders)
+        check_table(self.table)
+        check_folder(self.folders)
         for path in self.maps:
             if path.suffix.lower() not in (".html", *PICTURES):
                 raise InputError(f"cannot draw into {path}. End it with .html, .png, .svg or .pdf.")

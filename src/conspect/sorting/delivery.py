@@ -43,24 +43,6 @@ def check_outputs(
                 raise InputError(f"{file} is one of the files being read. Write to another.")
 
 
-def check_table(output: Table | None) -> None:
-    if isinstance(output, str | os.PathLike) and Path(output).suffix.lower() not in (
-        ".csv",
-        ".xlsx",
-    ):
-        raise InputError(f"cannot write a table to {output}. End its name with .csv or .xlsx.")
-
-
-def check_folder(folder: Source | None) -> None:
-    """Copies from an earlier run would lie in the wrong folders, and are not ours to delete."""
-    if (
-        folder is not None
-        and (path := Path(folder)).exists()
-        and (not path.is_dir() or any(path.iterdir()))
-    ):
-        raise InputError(f"{folder} is not empty. Name a new folder for the copies.")
-
-
 def category_rows(answers: Iterable[Categorized], multiple: bool) -> dict[str, Row]:
     """The columns of each answer, and an empty one in which a person can correct it."""
     rows = rows_by_document(answers, () if multiple else ("categories",))
