@@ -1,6 +1,17 @@
 """Read a folder of documents once; then search, sort and mine it on your own machine."""
 
-from conspect.answering.results import Hit, SearchResult
+from conspect.answering.results import (
+    Classified,
+    Hit,
+    Judgement,
+    Lesson,
+    Residual,
+    Round,
+    SearchResult,
+    Structure,
+    Topic,
+    Unanswered,
+)
 from conspect.api.analysis import analyze, analyze_text
 from conspect.api.categorizing import categorize, learn_categories
 from conspect.api.clustering import cluster, duplicates, place
@@ -15,6 +26,18 @@ from conspect.api.learning import (
     learning_curve,
     review,
 )
+from conspect.api.tokens import AccessToken, NewToken
+from conspect.concepts.results import (
+    Concept,
+    Edge,
+    Fact,
+    Graph,
+    KeyPoint,
+    Node,
+    Quote,
+    Segment,
+    Summary,
+)
 from conspect.errors import (
     ConspectError,
     InputError,
@@ -23,50 +46,134 @@ from conspect.errors import (
     ModelError,
     NotFoundError,
 )
+from conspect.evaluation.retrieval_results import Comparison, QueryScores, RankerScores
 from conspect.extraction.results import (
     Annotation,
+    CurvePoint,
     Decision,
     Entry,
     Extracted,
     Extraction,
+    LabelScore,
     Learned,
     Relation,
 )
-from conspect.indexing.results import Health, IndexReport, Status
+from conspect.indexing.results import Health, IndexReport, Listed, Status
 from conspect.language.conllu import to_conllu
 from conspect.language.results import Analyzed
 from conspect.library import Library
-from conspect.records import Document, Passage, Skipped
-from conspect.sorting.results import Categorized, Cluster, Duplicates, Placed
+from conspect.peers.protocol import Peer
+from conspect.records import (
+    Argument,
+    Columns,
+    Document,
+    Frame,
+    Heading,
+    Passage,
+    Sentence,
+    Skipped,
+    Token,
+)
+from conspect.search.results import PeerStatus, Similar
+from conspect.sorting.results import (
+    Categorized,
+    CategoryScores,
+    Cluster,
+    ClusterScores,
+    Duplicates,
+    LearnedCategories,
+    Pattern,
+    Placed,
+    Point,
+)
+from conspect.words.results import (
+    Context,
+    Group,
+    Headword,
+    Line,
+    Listing,
+    Neighbour,
+    Pair,
+    RelationGroup,
+    Sense,
+)
 
 __all__ = [
+    "AccessToken",
     "Analyzed",
     "Annotation",
+    "Argument",
     "Categorized",
+    "CategoryScores",
+    "Classified",
     "Cluster",
+    "ClusterScores",
+    "Columns",
+    "Comparison",
+    "Concept",
     "ConspectError",
+    "Context",
+    "CurvePoint",
     "Decision",
     "Document",
     "Duplicates",
+    "Edge",
     "Entry",
     "Extracted",
     "Extraction",
+    "Fact",
+    "Frame",
+    "Graph",
+    "Group",
+    "Heading",
+    "Headword",
     "Health",
     "Hit",
     "IndexReport",
     "InputError",
+    "Judgement",
+    "KeyPoint",
+    "LabelScore",
     "Learned",
+    "LearnedCategories",
+    "Lesson",
     "Library",
     "LibraryError",
     "LimitError",
+    "Line",
+    "Listed",
+    "Listing",
     "ModelError",
+    "Neighbour",
+    "NewToken",
+    "Node",
     "NotFoundError",
+    "Pair",
     "Passage",
+    "Pattern",
+    "Peer",
+    "PeerStatus",
     "Placed",
+    "Point",
+    "QueryScores",
+    "Quote",
+    "RankerScores",
     "Relation",
+    "RelationGroup",
+    "Residual",
+    "Round",
     "SearchResult",
+    "Segment",
+    "Sense",
+    "Sentence",
+    "Similar",
     "Skipped",
     "Status",
+    "Structure",
+    "Summary",
+    "Token",
+    "Topic",
+    "Unanswered",
     "analyze",
     "analyze_text",
     "categorize",

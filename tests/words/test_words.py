@@ -16,7 +16,7 @@ from scipy.stats import chi2_contingency
 import conspect
 from conspect.words.algebra import ppmi, reduced
 from conspect.words.context import log_likelihood
-from conspect.words.thesaurus import related, senses
+from conspect.words.thesaurus import related
 
 EATS = {"cow": "grass", "horse": "hay", "rabbit": "lettuce", "monkey": "fruit"}
 BURNS = {"truck": "diesel", "car": "gasoline", "plane": "kerosene", "train": "coal"}
@@ -110,7 +110,7 @@ def test_senses(library):
     assert "money" in money.words and "lends" in money.examples[0].text
     assert (money.count, river.count) == (occurrences("bank lends"), occurrences("muddy bank"))
     assert len(library.words_senses("mechanic").items) == 1
-    assert senses(library.snapshot(), library.workers, "zebra") == ()
+    assert library.words_senses("zebra").thin == "'zebra' has 1 of the 15 uses needed"
 
 
 def test_analogies_follow_the_texts_pairs(library):

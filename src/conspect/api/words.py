@@ -14,7 +14,7 @@ from conspect.words.results import (
     Listing,
     Neighbour,
     Pair,
-    Relation,
+    RelationGroup,
     Sense,
 )
 
@@ -76,7 +76,7 @@ class Words(LibraryBase):
         positive(n=n)
         return similar_patterns(self._pairs(), pattern, n)
 
-    def words_relations(self, *, k: int = 12) -> Listing[Relation]:
+    def words_relations(self, *, k: int = 12) -> Listing[RelationGroup]:
         """Pairs of words in k clusters, by the patterns that join them."""
         from conspect.words.relations import relation_clusters
 

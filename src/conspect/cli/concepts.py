@@ -24,7 +24,7 @@ from conspect.cli.common import (
     print_json,
     safe,
 )
-from conspect.concepts.results import Concept, Fact, Graph, Point, Quote, Scheme, Summary
+from conspect.concepts.results import Concept, Fact, Graph, KeyPoint, Quote, Scheme, Summary
 from conspect.errors import NotFoundError
 from conspect.library import Library
 from conspect.output.tables import as_row
@@ -195,7 +195,7 @@ def _print_concept(concept: Concept) -> None:
     show_quote(concept.evidence[0], 4)
 
 
-def _relation(stated: Fact | Point) -> str:
+def _relation(stated: Fact | KeyPoint) -> str:
     agent, patient = (
         textwrap.shorten(role, ROLE_WIDTH, placeholder=" …")
         for role in (stated.agent, stated.object)

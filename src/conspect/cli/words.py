@@ -23,7 +23,7 @@ from conspect.cli.common import (
 from conspect.cli.concepts import Count, note_not_english, show, show_quote
 from conspect.library import Library
 from conspect.output.tables import as_row
-from conspect.words.results import Context, Group, Headword, Listing, Relation, Sense
+from conspect.words.results import Context, Group, Headword, Listing, RelationGroup, Sense
 
 app = typer.Typer(help="Find how the library's own text uses its words.", no_args_is_help=True)
 
@@ -229,7 +229,7 @@ def _print_sense(sense: Sense) -> None:
         show_quote(quote, 4)
 
 
-def _print_relation(relation: Relation) -> None:
+def _print_relation(relation: RelationGroup) -> None:
     show(f"{'; '.join(relation.patterns)} ({relation.size} pairs)", style="bold")
     show(", ".join(relation.pairs), 4)
 

@@ -12,7 +12,6 @@ from conspect.concepts.clauses import CLAUSES, wording
 from conspect.concepts.corpus import Corpus, quote
 from conspect.concepts.findings import TOPIC, kept_findings
 from conspect.concepts.generic import SUPPORT_VERBS
-from conspect.concepts.key import best
 from conspect.concepts.phrases import spelled
 from conspect.concepts.results import Fact
 from conspect.concepts.structures import ROLE_NAMES
@@ -20,6 +19,7 @@ from conspect.concepts.tables import Names, Table
 from conspect.concepts.terms import Terms, terms_of
 from conspect.errors import InputError
 from conspect.language.sentences import split_sentences
+from conspect.numeric import best
 from conspect.records import Document
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def extracted_facts(corpus: Corpus, entries: Entries) -> list[Fact]:
 
     asked = set(corpus.ids)
     same: dict[tuple[str | None, ...], list[Fact]] = {}
-    for fact in corpus.snapshot.memo(f"findings {entries.revision(TOPIC)}", build):
+    for fact in corpus.snapshot.memo("findings", build, entries.revision(TOPIC)):
         if fact.evidence[0].document in asked:
             identity = (fact.model, wording(fact.agent), fact.action, wording(fact.object))
             same.setdefault(identity, []).append(fact)

@@ -11,13 +11,14 @@ import numpy as np
 from conspect.concepts.clauses import CLAUSES, wording
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.facts import extracted_facts, strengths
-from conspect.concepts.key import best, evidence_rows, term_scores
+from conspect.concepts.key import evidence_rows, term_scores
 from conspect.concepts.phrases import spelled
 from conspect.concepts.results import Edge, Graph, Node, Quote
 from conspect.concepts.structures import ROLE_NAMES, holder, levels, structures
 from conspect.concepts.tables import Table
 from conspect.concepts.terms import Terms, terms_of
 from conspect.errors import InputError, LimitError, NotFoundError
+from conspect.numeric import best
 from conspect.records import Document, Sentence
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from conspect.concepts.corpus import Corpus, quote
 from conspect.concepts.phrases import CORE, DEFINED, HEADING, spelled
 from conspect.concepts.results import Concept, Scheme
 from conspect.concepts.terms import Terms, terms_of
+from conspect.numeric import best
 
 QUOTES = 2  # sentences of evidence for each concept
 EVIDENCE_CHARACTERS = 130  # the best length for one: shorter ones say little, longer ones wander
@@ -44,12 +45,6 @@ def term_scores(corpus: Corpus, terms: Terms) -> NDArray[np.float64]:
     rarity = np.log1p(corpus.snapshot.size / np.maximum(passages, 1))
     owners = np.repeat(used, list(map(len, stems)))
     return np.asarray(terms.scores * np.sqrt(np.bincount(owners, rarity, len(terms.scores))))
-
-
-def best(scores: NDArray[np.number], n: int) -> list[int]:
-    """The numbers of the n highest scores above 0, with ties in their own order."""
-    numbers = np.flatnonzero(scores > 0)
-    return [int(number) for number in numbers[np.argsort(-scores[numbers], kind="stable")[:n]]]
 
 
 def evidence_rows(terms: Terms, term: int) -> list[int]:

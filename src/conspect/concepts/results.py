@@ -99,7 +99,7 @@ class Graph:
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class KeyPoint:
     """A sentence of a summary, and the relation for which it was chosen."""
 
     agent: str
@@ -118,7 +118,7 @@ class Segment:
     start: int
     end: int
     concepts: tuple[str, ...]
-    points: tuple[Point, ...]
+    points: tuple[KeyPoint, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,5 +127,5 @@ class Summary:
 
     documents: int
     concepts: tuple[str, ...]
-    points: tuple[Point, ...]
+    points: tuple[KeyPoint, ...]
     segments: tuple[Segment, ...] = ()

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from conspect.concepts.clauses import CLAUSES
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.facts import fact_of, strengths
-from conspect.concepts.key import best, term_scores
+from conspect.concepts.key import term_scores
 from conspect.concepts.phrases import DEFINED
-from conspect.concepts.results import Point, Segment, Summary
+from conspect.concepts.results import KeyPoint, Segment, Summary
 from conspect.concepts.terms import terms_of
+from conspect.numeric import best
 from conspect.store.arrays import ranges
 
 CONCEPTS = 10  # named above a summary
@@ -79,7 +80,7 @@ class _Chooser:
 
     def points(
         self, sentences: NDArray[np.intp], scores: NDArray[np.float64], n: int
-    ) -> tuple[Point, ...]:
+    ) -> tuple[KeyPoint, ...]:
         """Choose among these sentences one by one, each time for the terms not yet covered."""
         worth = scores / max(scores.max(initial=0), 1e-9)
         rows = self.rows[sentences]
@@ -112,7 +113,7 @@ class _Chooser:
             fact_of(self.corpus, self.clauses, np.array([row])) for row in sorted(chosen.values())
         )
         return tuple(
-            Point(
+            KeyPoint(
                 fact.agent, fact.action, fact.object, fact.negated, fact.modality, fact.evidence[0]
             )
             for fact in facts

@@ -6,7 +6,6 @@ import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import tee
 from pathlib import Path
 
 from conspect.concepts.findings import Finding, keep_findings
@@ -36,11 +35,11 @@ def extract_all(
 ) -> Iterator[Found]:
     """What the models find in each document, in the order given."""
     _checked(paths)
-    sent, batches = tee(batched(documents, lambda document: len(document.text), BATCH_CHARACTERS))
+    batches = batched(documents, lambda document: len(document.text), BATCH_CHARACTERS)
     total = len(documents) if isinstance(documents, Sequence) else None
     task = partial(_extract_batch, [path.absolute() for path in paths])
-    for results in workers.map(task, sent, "extracting", total):
-        yield from zip(next(batches), results, strict=True)
+    for batch, results in workers.map_paired(task, batches, "extracting", total):
+        yield from zip(batch, results, strict=True)
 
 
 def extract_from_library(

@@ -12,6 +12,7 @@ from conspect.extraction.candidates import Candidate
 from conspect.extraction.network import Inputs, Ints, bounds_of
 from conspect.extraction.phrases import FILLER_KINDS, Tree
 from conspect.language.lexicon import UNKNOWN, Floats, lexicon
+from conspect.numeric import unit
 
 VECTOR_SCALE = 6.0  # brings a vector's components near the size that the hidden layer expects
 MOST_SENTENCE_CUES = 30
@@ -65,8 +66,7 @@ def _topics(rows: Ints, bounds: Ints, content: list[list[int]]) -> Floats:
         [start + at for start, some in zip(bounds.tolist(), content, strict=False) for at in some]
     ] = True
     sums = np.add.reduceat(lexicon().vectors(np.where(chosen, rows[:-1], UNKNOWN)), bounds[:-1])
-    topics: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-6)
-    return topics
+    return unit(sums)
 
 
 def _anchors(candidate: Candidate) -> tuple[int, int, int, int, int]:

@@ -56,7 +56,7 @@ class ExampleReader:
         return in_order(Example(document, relevant=relevant) for document in documents)
 
     def _note_skipped(self, skipped: Skipped) -> None:
-        self.notes.append(f"skipped ({skipped.cause}): {skipped.message}")
+        self.notes.append(str(skipped))
 
     def _folder(self, folder: Path) -> Iterator[Example]:
         sides = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}

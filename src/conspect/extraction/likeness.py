@@ -28,6 +28,7 @@ from conspect.extraction.tree_kernels import (
 )
 from conspect.language.embeddings import embedder
 from conspect.language.lexicon import Floats, lexicon
+from conspect.numeric import unit
 
 DECAY = 0.4  # lower weighs small fragments of a tree more than large ones
 CONTEXT_WORDS = 25  # on each side of a pair, that the embedding model reads
@@ -102,8 +103,7 @@ def _in_context(pair: Pair) -> Floats:
         (left.last + 1, right.first),
     )
     sums = np.stack([states[start - first : end - first].sum(axis=0) for start, end in runs])
-    units: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-6)
-    return units
+    return unit(sums)
 
 
 @lru_cache(maxsize=8)

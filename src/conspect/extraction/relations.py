@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from conspect.extraction.examples import Mark
@@ -17,6 +16,7 @@ from conspect.extraction.pairs import End, Pair, end_of, pair_between, pair_name
 from conspect.extraction.phrases import Tree
 from conspect.extraction.results import NO_RELATION, Extraction, Relation, Span
 from conspect.language.lexicon import Floats, lexicon
+from conspect.numeric import softmax
 
 LEAST_PROPOSAL = 0.25  # lower finds more relations in raw text, and more false ones, more slowly
 MARGIN_SCALE = 7.0  # turns the classifier's margins into probabilities
@@ -107,9 +107,7 @@ class RelationModel:
     def _chances(self, pairs: Sequence[Pair]) -> Floats:
         described = Described.of([describe(pair, self.contextual) for pair in pairs])
         margins = likeness(described, self.examples) @ self.weights
-        odds = np.exp(MARGIN_SCALE * (margins - margins.max(axis=1, keepdims=True)))
-        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return chances
+        return softmax(MARGIN_SCALE * margins)
 
     def _relation(self, pair: Pair, outcome: Outcome, chance: float, in_order: bool) -> Relation:
         """`in_order` says whether the head that was asked about is the earlier span."""

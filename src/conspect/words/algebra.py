@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.numeric import unit
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
@@ -42,12 +44,6 @@ def unit_rows(matrix: csr_array) -> csr_array:
     """A sparse matrix with rows of length 1, or 0."""
     lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
     return matrix.multiply(1 / np.maximum(lengths, 1e-9)[:, None]).tocsr()
-
-
-def unit(vectors: NDArray[np.floating]) -> Vectors:
-    """Dense vectors of length 1, or 0."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 
 def reduced(matrix: csr_array, dimensions: int) -> Vectors:

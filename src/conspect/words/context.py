@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.corpus import quote
-from conspect.concepts.key import best
+from conspect.numeric import best
 from conspect.words.results import Context, Line, Neighbour
 from conspect.words.space import near_tokens, too_few
 from conspect.words.vocabulary import Uses, Vocabulary

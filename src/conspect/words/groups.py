@@ -7,8 +7,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.concepts.key import best
-from conspect.words.algebra import Vectors, clusters, unit
+from conspect.numeric import best, unit
+from conspect.words.algebra import Vectors, clusters
 from conspect.words.results import Group, Listing, Sense
 from conspect.words.space import ENOUGH_USES, Space, near_tokens
 from conspect.words.vocabulary import NOUN

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.clauses import wording
-from conspect.concepts.key import best
 from conspect.errors import NotFoundError
-from conspect.words.algebra import clusters, count_matrix, ppmi, reduced, unit, unit_rows
+from conspect.numeric import best, unit
+from conspect.words.algebra import clusters, count_matrix, ppmi, reduced, unit_rows
 from conspect.words.pairs import Pairs
-from conspect.words.results import Listing, Neighbour, Pair, Relation
+from conspect.words.results import Listing, Neighbour, Pair, RelationGroup
 
 ALTERNATES = 10  # neighbours put in place of each word, as in latent relational analysis
 ALTERNATE_WEIGHT = 0.3  # of all the pairs that they make, against the pair itself
@@ -90,7 +90,7 @@ def similar_patterns(pairs: Pairs, typed: str, n: int) -> Listing[Neighbour]:
     return Listing(pairs.patterns[pattern], tuple(found), thin)
 
 
-def relation_clusters(pairs: Pairs, k: int) -> Listing[Relation]:
+def relation_clusters(pairs: Pairs, k: int) -> Listing[RelationGroup]:
     """The pairs that the text joins more than once, in k clusters by their patterns."""
     forward = np.array([pattern.startswith("X") for pattern in pairs.patterns], float)
     lead = pairs.weights @ (2 * forward - 1)  # each pair once, in the order that the text prefers
@@ -103,13 +103,13 @@ def relation_clusters(pairs: Pairs, k: int) -> Listing[Relation]:
     vectors = reduced(weights, RELATION_DIMENSIONS)
     groups, centres = clusters(vectors, k)
 
-    def relation(number: int) -> Relation:
+    def relation(number: int) -> RelationGroup:
         closeness = vectors @ centres[number] * (groups == number)
         inside = (groups == number) & (closeness >= min(BELONGING, closeness.max()))
         usual = weights[np.flatnonzero(inside)].sum(axis=0)
         typical = inside * closeness**2 * np.log(pairs.totals[rows])
         shown = rows[best(typical, SHOWN_PAIRS)]
-        return Relation(
+        return RelationGroup(
             tuple(pairs.patterns[at] for at in best(usual * (usual > usual.max() / 5), 4)),
             int(inside.sum()),
             tuple(f"{spellings[pairs.first[at]]} : {spellings[pairs.second[at]]}" for at in shown),

@@ -85,7 +85,7 @@ class Pair:
 
 
 @dataclass(frozen=True, slots=True)
-class Relation:
+class RelationGroup:
     """A cluster of word pairs that the same patterns join."""
 
     patterns: tuple[str, ...]

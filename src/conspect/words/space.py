@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.generic import LOOSE_MODIFIERS, SUPPORT_VERBS, names_nothing
-from conspect.concepts.key import best
+from conspect.numeric import best
 from conspect.store.arrays import Arrays
 from conspect.words.algebra import Vectors, count_matrix, ppmi, reduced, unit_rows
 from conspect.words.results import Listing, Neighbour

@@ -11,14 +11,15 @@ import numpy as np
 import orjson
 
 from conspect.concepts.corpus import Corpus
-from conspect.concepts.key import best, evidence_rows
+from conspect.concepts.key import evidence_rows
 from conspect.concepts.phrases import DEFINED
 from conspect.concepts.terms import Terms, terms_of
 from conspect.errors import InputError
+from conspect.numeric import best
 from conspect.output.files import write_text
 from conspect.output.tables import write_table
 from conspect.records import Source
-from conspect.words.results import Headword, Listing, Sense
+from conspect.words.results import Headword, Listing
 from conspect.words.space import ENOUGH_USES, Space, space_of
 
 if TYPE_CHECKING:
@@ -49,17 +50,6 @@ def related(
             yield from ((vocabulary.spellings[other], score) for other, score in near)
 
     return {word: list(others(word))[:n] for word in words}
-
-
-def senses(snapshot: Snapshot, workers: Workers, word: str) -> tuple[Sense, ...]:
-    """A word's senses, commonest first: none if it is unknown or too rare to tell."""
-    from conspect.words.groups import word_senses
-
-    space = space_of(Corpus(snapshot, workers))
-    number = space.vocabulary.find(word)
-    if number is None or space.vocabulary.counts[number] < ENOUGH_USES:
-        return ()
-    return word_senses(space, word).items
 
 
 def thesaurus(space: Space, n: int) -> Listing[Headword]:

@@ -16,7 +16,7 @@ from conspect.words.results import (
     Listing,
     Neighbour,
     Pair,
-    Relation,
+    RelationGroup,
     Sense,
 )
 
@@ -71,7 +71,7 @@ async def words_patterns(visit: Reader, pattern: Label, n: Count = 10) -> Listin
 
 
 @router.get("/relations")
-async def words_relations(visit: Reader, k: Few = 12) -> Listing[Relation]:
+async def words_relations(visit: Reader, k: Few = 12) -> Listing[RelationGroup]:
     """Pairs of words, in clusters by the patterns that join them."""
     return await visit.job(_NAME, lambda it: it.words_relations(k=k))
 
