@@ -5,18 +5,15 @@
 COURSES holds `c-programming/docs` and `microeconomics/docs`. `answers/` has 250 model-written
 questions to them, most of them also as a learner might type them. Their answers are model-labelled,
 among the few best passages of a search: a file, a character offset in its text, and a grade (2
-answers the question, 1 does so in part). The shipped weights were fitted on ten more, which are
-left out because they are also among the questions that the courses are scored on.
+answers the question, 1 does so in part). None is a question that the courses are scored on.
 
-The re-ranker reads every question, which takes many minutes. Each fit is printed beside the shipped
-weight, and nothing is written. The two differ, because the shipped weights were fitted on earlier
-forms of the evidence and then rounded, and because these were set by hand:
+It takes about five minutes. Each fit is printed beside the shipped weight, and nothing is written.
+The shipped weights are the fits, rounded, except for these:
 
-- `kind` is above its fit. These courses mix the kinds within a passage, and notes that part them
-  need more.
-- `glossary`, `objectives` and `exercises` follow from `PRIOR` more than from the questions.
-- `READER_WEIGHT`, and the scale of the evidence beside it, were chosen from a small grid.
-- Each `bias` is a choice of how many of a course's own questions to refuse (`REFUSED` here).
+- Without embeddings, `kind` is above its fit. These courses mix the kinds within a passage, and
+  notes that part them need more.
+- With embeddings, each `bias` is 1 above its fit. These questions were written from the passages,
+  and a learner's lie further from them.
 """
 
 from __future__ import annotations

@@ -27,15 +27,15 @@ LONG_QUESTION = 12  # terms; up to here, the more a question has, the fewer any 
 
 # Logistic regressions, each for the evidence that a search has. The bias sets the trade between
 # refusing a course's own questions and accepting another's. `training/answer_weights.py` fits them.
-BY_WORDS = {"bias": -5.9, "subject": 5.0, "keyness": 1.3, "length": 1.5}
-BY_MEANING = {"bias": -7.5, "subject": 2.6, "keyness": 0.62, "length": 1.06, "closeness": 11.0}
+BY_WORDS = {"bias": -5.74, "subject": 4.76, "keyness": 1.51, "length": 1.74}
+BY_MEANING = {"bias": -8.88, "subject": 3.2, "keyness": 0.65, "length": 1.22, "closeness": 12.43}
 BY_READING = {
-    "bias": -5.2,
-    "subject": 1.4,
-    "keyness": 0.48,
-    "length": 1.1,
-    "closeness": 7.9,
-    "reading": 0.19,
+    "bias": -5.99,
+    "subject": 2.03,
+    "keyness": 0.49,
+    "length": 1.37,
+    "closeness": 7.58,
+    "reading": 0.25,
 }
 
 

@@ -22,31 +22,29 @@ READ = 7  # passages that the re-ranker reads, at about 15 milliseconds each
 LONG_QUESTION = 8  # terms; a longer query describes a topic, and the evidence counts for less
 
 # What each piece of evidence adds to a first-stage score whose best is 1, with embeddings and
-# without. A listwise regression on 260 model-written questions to two courses gave these, from a
-# prior that glossaries, objectives and exercises should never lead an explanation. `kind` is set
-# above its fit: those courses mix the kinds within a passage, and notes that part them need more.
-# `training/answer_weights.py` fits them again.
+# without. `training/answer_weights.py` fits these on model-written questions to two courses, from a
+# prior that glossaries, objectives and exercises should never lead an explanation.
 WEIGHTS = {
-    "closeness": (1.8, 0.0),
-    "words": (0.0, 0.89),
-    "phrase": (0.22, 0.4),
-    "sentence": (0.05, 0.11),
-    "heading": (0.14, 0.57),
-    "opens section": (0.13, 0.19),
-    "company": (0.07, 0.08),
-    "length": (0.21, 0.06),
-    "kind": (0.18, 0.32),
-    "cue": (0.03, 0.17),
-    "definition": (0.15, 0.4),
-    "explains terms": (0.06, 0.12),
-    "glossary": (-1.15, -1.18),
-    "objectives": (-1.1, -1.13),
-    "exercises": (-0.78, -0.73),
-    "summary": (-0.1, -0.05),
-    "announcement": (-0.18, -0.12),
-    "little prose": (-0.02, -0.06),
+    "closeness": (2.14, 0.0),
+    "words": (0.0, 0.93),
+    "phrase": (0.3, 0.4),
+    "sentence": (-0.01, 0.07),
+    "heading": (0.17, 0.58),
+    "opens section": (0.17, 0.19),
+    "company": (0.15, 0.07),
+    "length": (0.22, 0.1),
+    "kind": (0.21, 0.32),
+    "cue": (0.02, 0.16),
+    "definition": (0.21, 0.37),
+    "explains terms": (0.11, 0.12),
+    "glossary": (-1.31, -1.18),
+    "objectives": (-1.22, -1.14),
+    "exercises": (-0.82, -0.74),
+    "summary": (-0.15, 0.03),
+    "announcement": (-0.2, -0.16),
+    "little prose": (0.03, -0.03),
 }
-READER_WEIGHT = 0.065  # for each unit of the re-ranker's log-odds
+READER_WEIGHT = 0.069  # for each unit of the re-ranker's log-odds
 MARK_LIFT = 4.0  # for a passage that was marked for this very question; more than all the rest
 VOUCHING = 0.7  # the likeness of questions from which a mark proves that there is an answer
 
