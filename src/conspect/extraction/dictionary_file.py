@@ -24,7 +24,7 @@ _GUIDE = """\
 # A Conspect dictionary. In each entry, the phrase <x> in the trigger's slot fills the role.
 # Change a role, or set a status: keep, drop, or always (extract even against the evidence).
 # Entries that you decide on or write yourself, and their comments, survive learning again."""
-_TITLE = re.compile(r"\[\s*([^:]+?)\s*:\s*(.+?)\s*\]")
+_TITLE = re.compile(r"\[\s*+([^:]++):\s*+(.+)\]")
 _COUNTS = re.compile(r"(?:[\d.]+\s*)?\((\d{1,12}) of (\d{1,12})\)")
 _SETTINGS = ("format", "evidence", "threshold")
 _FIELDS = ("role", "status", "trigger", "slot", "conditions", "fillers", "precision", "example")
@@ -122,7 +122,7 @@ def _blocks(text: str) -> list[_Block]:
             comments.append(line)
             continue
         if title := _TITLE.fullmatch(line):
-            blocks.append(_Block(number, title[1], title[2]))
+            blocks.append(_Block(number, title[1].rstrip(), title[2].rstrip()))
         elif line:
             _add_field(blocks[-1], number, line, _FIELDS if len(blocks) > 1 else _SETTINGS)
         blocks[-1].comments += comments

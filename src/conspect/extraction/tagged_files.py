@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 
 from conspect.errors import InputError
 from conspect.extraction.example_records import relation_label, span_of
 from conspect.extraction.examples import Example, Link, Mark
+from conspect.extraction.results import Span
 from conspect.reading.text import read_text
 from conspect.records import Document
 
@@ -47,7 +49,7 @@ def read_bio(path: Path) -> Iterator[Example]:
                 f"{path}, line {number}, is {line[:40]!r}. "
                 "Write a word, a tab, and a tag such as O, B-PER or I-PER."
             )
-        word = line.split("\t")[0].strip() if "\t" in line.strip() else cells[0]
+        word = line.strip().split("\t")[0].strip() if "\t" in line.strip() else cells[0]
         place, label = (tag[1] or "O").upper(), tag[2]
         if label and label == open_label and place in "IEL":
             marks[-1] = marks[-1]._replace(end=len(text) + len(word))
@@ -62,9 +64,10 @@ def read_brat(path: Path, name: str) -> Example:
     text = read_text(path.with_suffix(".txt"))
     marks: dict[str, Mark] = {}
     relations = []
+    returns = [found.start() for found in re.finditer("\r", text.replace("\n", "\r\n"))]
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if span := _BRAT_SPAN.fullmatch(line):
-            start, end = _brat_place(text, int(span[3]), int(span[4]), span[5])
+            start, end = _brat_place(text, returns, (int(span[3]), int(span[4])), span[5])
             if start < 0:
                 raise InputError(
                     f"{path}, line {number}, marks words that are not at that place in the text. "
@@ -83,12 +86,14 @@ def read_brat(path: Path, name: str) -> Example:
     return Example(Document(name, text), tuple(sorted(set(marks.values()))), links=tuple(links))
 
 
-def _brat_place(text: str, start: int, end: int, quoted: str) -> tuple[int, int]:
-    """The span in our text, whose line ends are one character even where the file's were two."""
+def _brat_place(text: str, returns: list[int], given: Span, quoted: str) -> Span:
+    """The span in our text, whose line ends are one character even where the file's were two.
+
+    `returns` has the offsets of the carriage returns that such a file had.
+    """
     words = quoted.split()
-    as_saved = text.replace("\n", "\r\n")
-    shifted = (start - as_saved.count("\r", 0, start), end - as_saved.count("\r", 0, end))
-    for first, last in ((start, end), shifted):
+    shifted = [offset - bisect_left(returns, offset) for offset in given]
+    for first, last in (given, shifted):
         marked = text[first:last].split()
         if words and last <= len(text) and marked[:1] + marked[-1:] == [words[0], words[-1]]:
             return first, last

@@ -76,16 +76,21 @@ def read_latex(data: bytes) -> Content:
 
 
 def _shown(source: str, macros: dict[str, str]) -> str:
-    scanner = _Scanner(source, macros)
+    scanner = _Scanner(source, macros, inner=True)
     scanner.scan()
     return one_line(scanner.draft.content().text)
 
 
 class _Scanner:
-    """One pass over LaTeX. An unknown command is dropped, and its arguments are shown."""
+    """One pass over LaTeX. An unknown command is dropped, and its arguments are shown.
 
-    def __init__(self, source: str, macros: dict[str, str], at: int = 0) -> None:
-        self._source, self._macros, self._at = source, macros, at
+    An `inner` scanner reads a title or an abstract, in which no further one is looked for.
+    """
+
+    def __init__(
+        self, source: str, macros: dict[str, str], at: int = 0, *, inner: bool = False
+    ) -> None:
+        self._source, self._macros, self._at, self._inner = source, macros, at, inner
         self._prose: list[str] = []
         self.draft = Draft()
         self.title = self.abstract = ""
@@ -173,7 +178,7 @@ class _Scanner:
             self._display(self._until(end))
         elif kind in _UNSHOWN:
             self._until(end)
-        elif kind == "abstract":
+        elif kind == "abstract" and not self._inner:
             self.show_abstract(_shown(self._until(end), self._macros))
         elif kind in ("frame", "block") and self._source.startswith("{", self._at):
             self._heading(_LEVELS["frametitle"] + (kind == "block"), self._shown_argument())
@@ -201,7 +206,7 @@ class _Scanner:
         self.draft.add_heading(level, title)
 
     def _shown_argument(self) -> str:
-        return _shown(self.argument(), self._macros)
+        return "" if self._inner else _shown(self.argument(), self._macros)
 
     def _until(self, closer: str) -> str:
         end = self._source.find(closer, self._at)

@@ -17,16 +17,20 @@ def is_smart(text: str) -> bool:
 
 def smart_records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Each record with its line number. Ids lose leading zeros, as they do in judgements."""
-    record: dict[str, str] = {}
-    before, *parts = _MARKER.split(text)
+    parts: dict[str, list[str]] = {}
+    before, *marked = _MARKER.split(text)
     line = opened_at = before.count("\n") + 1
-    for number, letter, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+    for number, letter, body in zip(marked[::3], marked[1::3], marked[2::3], strict=True):
         if number:
-            if record:
-                yield opened_at, record
-            opened_at, record = line, {"id": number.lstrip("0") or "0", "text": ""}
+            if parts:
+                yield opened_at, _joined(parts)
+            opened_at, parts = line, {"id": [number.lstrip("0") or "0"], "text": []}
         elif field := _FIELDS.get(letter):
-            record[field] = one_line(f"{record.get(field, '')} {body}")
+            parts.setdefault(field, []).append(body)
         line += body.count("\n")
-    if record:
-        yield opened_at, record
+    if parts:
+        yield opened_at, _joined(parts)
+
+
+def _joined(parts: dict[str, list[str]]) -> dict[str, str]:
+    return {field: one_line(" ".join(bodies)) for field, bodies in parts.items()}

@@ -18,7 +18,7 @@ from conspect.store.segment import Rows, find
 from conspect.store.selection import select, within
 from conspect.store.snapshot import Snapshot
 
-_CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|=|>|<|~)\s*(.*?)\s*", re.DOTALL)
+_CONDITION = re.compile(r"\s*+(.+?)(!=|>=|<=|=|>|<|~)(.*)", re.DOTALL)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _EPOCH = datetime(1970, 1, 1)
 
@@ -33,8 +33,10 @@ def passing(snapshot: Snapshot, conditions: Sequence[str]) -> Mask:
     for condition in conditions:
         found = _CONDITION.fullmatch(condition)
         if not found:
-            raise InputError(f"cannot filter by {condition!r}. Write FIELD=VALUE, or use != < > ~.")
-        name, sign, wanted = found[1].casefold(), found[2], found[3]
+            raise InputError(
+                f"cannot filter by {condition[:80]!r}. Write FIELD=VALUE, or use != < > ~."
+            )
+        name, sign, wanted = found[1].rstrip().casefold(), found[2], found[3].strip()
         test = _test(name, "=" if sign == "!=" else sign, wanted)
         met = np.array([any(map(test, _listed(value))) for value in _column(snapshot, name)], bool)
         key = (name, sign if sign == "=" else condition)
@@ -153,7 +155,8 @@ def _column(snapshot: Snapshot, name: str) -> list[Any]:
     """One attribute of every numbered document, or None where it has none."""
     columns = snapshot.memo("attributes", lambda: _columns(snapshot))
     if name not in columns:
-        raise NotFoundError(f"no document has a field {name!r}. Use {', '.join(sorted(columns))}.")
+        known = ", ".join(sorted(columns))
+        raise NotFoundError(f"no document has a field {name[:80]!r}. Use {known}.")
     return [columns[name].get(number) for number in range(len(snapshot.document_starts) - 1)]
 
 
