@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from conspect.cli.main import app
+from conspect.cli.main import application
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,7 +53,7 @@ def test_examples_run(page, run, tmp_path, monkeypatch):
 def test_every_command_and_option_is_documented():
     manual = "\n".join(page.read_text() for page in PAGES)
     missing = []
-    for path, command in commands(typer.main.get_command(app)):
+    for path, command in commands(typer.main.get_command(application())):
         if not re.search(rf"(conspect |`){' '.join(path)}\b", manual):
             missing.append(" ".join(path))
         options = [option for option in command.params if option.opts[0].startswith("-")]

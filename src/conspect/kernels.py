@@ -31,24 +31,34 @@ class _Kernel:
 
 
 @cache
-def _compiler() -> Any:
-    """numba's decorator. The first compilation is logged, since it makes a first run seem slow."""
+def _compiler() -> Callable[[Callable[..., Any]], Any]:
+    """numba's decorator, with a cache that is quick to load and tells when it has to compile."""
     import numba
-    from numba.core import event
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
 
-    class Announcer(event.Listener):  # type: ignore[misc]
-        told = False
+    class QuickCache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            # numba would first import its whole compiler and scipy, for a quarter of a second.
+            # Compiled code needs only the runtime, unless it hashes strings, which no kernel does.
+            rtsys.initialize(context)
+            with self._guard_against_spurious_io_errors():
+                if compiled := self._load_overload(signature, context):
+                    return compiled
+            _announce_compiling()
+            return None
 
-        def on_start(self, _: object) -> None:
-            if not self.told:
-                _log.info("Compiling for this machine. That takes some seconds, this once.")
-            self.told = True
+    def compile_lazily(function: Callable[..., Any]) -> Any:
+        dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+        dispatcher._cache = QuickCache(function)
+        return dispatcher
 
-        def on_end(self, _: object) -> None:
-            pass
+    return compile_lazily
 
-    event.register("numba:compile", Announcer())
-    return numba.njit(cache=True, nogil=True, error_model="numpy")
+
+@cache
+def _announce_compiling() -> None:
+    _log.info("Compiling for this machine. That takes some seconds, this once.")
 
 
 def kernel(function: Function) -> Function:

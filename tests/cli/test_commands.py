@@ -8,7 +8,7 @@ import sys
 import pytest
 import typer
 
-from conspect.cli.main import app
+from conspect.cli.main import application
 from conspect.cli.root import SECTIONS
 from conspect.output.tables import write_csv
 
@@ -36,7 +36,8 @@ def test_help_imports_no_numeric_library():
 
 def test_help_lists_every_command_once(run):
     listed = [name for names in SECTIONS.values() for name in names]
-    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert sorted(listed) == sorted(typer.main.get_command(application()).commands)
+    assert all(name in typer.main.get_command(application(name)).commands for name in listed)
     assert "use the server." in " ".join(run("--help").out.split())
 
 

@@ -16,6 +16,7 @@ from conspect.store.catalogue import Catalogue, File
 class Plan:
     """What one run of `index` has to do. Files are keyed by their names in the library."""
 
+    is_first: bool  # the library holds nothing yet, so nothing need be looked up in it
     to_read: list[Found] = field(default_factory=list)
     notes: dict[str, File] = field(default_factory=dict)  # as they will be once the file is read
     columns: dict[str, Columns] = field(default_factory=dict)  # to read each file by
@@ -32,12 +33,14 @@ class _Names:
         self._catalogue, self._plan = catalogue, plan
 
     def __contains__(self, name: object) -> bool:
-        return name in self._plan.notes or self._catalogue.path_of(str(name)) is not None
+        if name in self._plan.notes:
+            return True
+        return not self._plan.is_first and self._catalogue.path_of(str(name)) is not None
 
 
 def make_plan(catalogue: Catalogue, listings: list[Listing], columns: Columns) -> Plan:
     """Decide which files to read, by their size and time, and which to drop."""
-    plan, met = Plan(), set()
+    plan, met = Plan(not catalogue.latest().next_key and not catalogue.has_files), set()
     for listing in listings:
         plan.skipped += listing.skipped
         if listing.root is None:
@@ -47,7 +50,7 @@ def make_plan(catalogue: Catalogue, listings: list[Listing], columns: Columns) -
             plan.columns[file.name] = columns
             plan.piped.add(file.name)
             continue
-        known = _known(catalogue, listing.root, listing.files)
+        known = {} if plan.is_first else _known(catalogue, listing.root, listing.files)
         for file in listing.files:
             if file.path not in met:
                 met.add(file.path)

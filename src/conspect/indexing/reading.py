@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import faulthandler
 import io
+import math
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,6 +21,7 @@ from conspect.records import Columns, Document, Skipped
 Result = TypeVar("Result")
 
 READ_SECONDS = 300  # for one file; a PDF of ten thousand pages takes about a minute
+REWIND_SHARE = 0.01  # of that time, which may pass before a new file winds the watchdog again
 BATCH_BYTES = 1_000_000  # small files travel together, to save trips to the workers
 FILE_BYTES = 4_000  # what opening a file costs, counted as bytes read
 
@@ -71,14 +74,17 @@ def _read_batch(
     finish: Callable[[Document], Result], seconds: float, jobs: Sequence[_Job]
 ) -> list[Sequence[Result | Skipped]]:
     results: list[Sequence[Result | Skipped]] = []
+    wound = -math.inf
     with Path(os.devnull).open("w") as silence:
-        for job in jobs:
-            # This watchdog needs no interpreter, so it also ends a hang inside a C library.
-            faulthandler.dump_traceback_later(seconds, exit=True, file=silence)
-            try:
+        try:
+            for job in jobs:
+                # This watchdog needs no interpreter, so it also ends a hang inside a C library.
+                if time.monotonic() - wound > seconds * REWIND_SHARE:
+                    wound, limit = time.monotonic(), seconds * (1 + REWIND_SHARE)
+                    faulthandler.dump_traceback_later(limit, exit=True, file=silence)
                 results.append(list(_read(job, finish)))
-            finally:
-                faulthandler.cancel_dump_traceback_later()
+        finally:
+            faulthandler.cancel_dump_traceback_later()
     return results
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from conspect.indexing.following import OnCommit
 from conspect.indexing.plan import Plan
 from conspect.indexing.reading import read_files
 from conspect.indexing.results import IndexReport
@@ -18,7 +19,7 @@ from conspect.records import Skipped
 from conspect.store.catalogue import Catalogue, File, Holder, Prepared
 
 COMMIT_SECONDS = 1.5  # the most work that a killed run loses
-COMMIT_PASSAGES = 10_000  # bounds memory, and how long other writers wait
+COMMIT_PASSAGES = 4096  # bounds memory, and how long other writers wait
 EMBED_BATCH = 16  # passages a trip to a worker: about a fifth of a second
 _SETTLED = ("empty", "duplicate_id")  # these skips hide no document that the library had
 _PASSING = ("unreadable", "duplicate_id")  # these can end without a change to the file
@@ -33,8 +34,11 @@ class _Finished(NamedTuple):
 class Update:
     """One run of `index`. Documents are dropped last, so that one may move between files."""
 
-    def __init__(self, catalogue: Catalogue, plan: Plan, workers: Workers) -> None:
+    def __init__(
+        self, catalogue: Catalogue, plan: Plan, workers: Workers, on_commit: OnCommit | None
+    ) -> None:
         self._catalogue, self._plan, self._workers = catalogue, plan, workers
+        self._on_commit = on_commit
         self._releasing = {*plan.notes, *plan.gone}
         self._holders: dict[str, str] = {}
         self._thinned: list[File] = []  # files that no longer hold some document of theirs
@@ -65,7 +69,7 @@ class Update:
                     skipped.append(item)
                     continue
                 self._keep_columns(file.name)
-                holder = self._catalogue.holder(item.id)
+                holder = None if self._plan.is_first else self._catalogue.holder(item.id)
                 if rival := self._rival(item.id, holder):
                     skipped.append(duplicate(item.id, file.name, rival))
                 elif self._is_new(item, file.name, holder):
@@ -111,7 +115,8 @@ class Update:
             yield _Finished(note)
 
     def _lost(self, file: str) -> list[str]:
-        return [id for id in self._catalogue.ids_in(file) if id not in self._holders]
+        held = [] if self._plan.is_first else self._catalogue.ids_in(file)
+        return [id for id in held if id not in self._holders]
 
     def _unread(self, file: str) -> File:
         return self._plan.notes[file]._replace(stamp=None)
@@ -129,11 +134,16 @@ class Update:
                 notes[change.file] = self._unread(change.file)
             passages += len(change.pieces)
             if passages >= COMMIT_PASSAGES or time.monotonic() - saved > COMMIT_SECONDS:
-                self._catalogue.write(documents, files=notes.values())
+                self._commit(documents, notes.values())
                 stored += len(documents)
                 self._workers.report("documents stored", stored, None)
                 documents, notes, passages, saved = [], {}, 0, time.monotonic()
-        self._catalogue.write(documents, files=notes.values())
+        self._commit(documents, notes.values())
+
+    def _commit(self, documents: list[Prepared], notes: Iterable[File]) -> None:
+        self._catalogue.write(documents, files=notes)
+        if self._on_commit:
+            self._on_commit(self._catalogue.latest().next_key)
 
 
 def _embedded(

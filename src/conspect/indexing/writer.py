@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from conspect.errors import InputError, LibraryError
+from conspect.indexing.following import following
 from conspect.indexing.plan import make_plan
 from conspect.indexing.results import IndexReport
 from conspect.indexing.sources import Listing, nothing_read
@@ -53,10 +53,8 @@ def index(folder: Path, listings: list[Listing], columns: Columns, workers: Work
     """Bring the library level with the listed sources."""
     with _writing(folder) as catalogue:
         plan = make_plan(catalogue, listings, columns)
-        with ThreadPoolExecutor(1) as aside:
-            if plan.to_read:
-                aside.submit(_load_scanner)
-            report = Update(catalogue, plan, workers).run()
+        with following(folder) if plan.is_first and plan.to_read else nullcontext() as on_commit:
+            report = Update(catalogue, plan, workers, on_commit).run()
     if not (report.added or report.updated or report.unchanged or report.removed):
         raise nothing_read(list(report.skipped))
     return report
@@ -87,13 +85,6 @@ def _is_ours(folder: Path) -> bool:
     """Whether a folder is empty, or a library that has lost its main file."""
     traces = (folder / entries.FILE, folder / LOCK)
     return folder.is_dir() and (any(map(Path.exists, traces)) or not any(folder.iterdir()))
-
-
-def _load_scanner() -> None:
-    """numba takes most of a second to start. It can do so while the workers read."""
-    from conspect.language.scanner import scan
-
-    scan([])
 
 
 def _fetched(model: str | None) -> str:

@@ -4,198 +4,207 @@ A word is a run of letters and digits. Words joined by `-`, `_` or `.`, or follo
 also count as one compound, so `max_len` yields `max`, `len` and `max_len`. A word is known by the
 64-bit hash of its lower-case bytes, which lets separately built indexes agree without a shared
 vocabulary.
+
+The kernels avoid branching on the text, since a wrong guess costs more than a whole word does, and
+index with unsigned numbers, which spares numba's check for negative ones.
 """
 
 from __future__ import annotations
 
-import operator
-import re
-import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 
 from conspect.kernels import kernel
+from conspect.language.folding import fold
 
 LONGEST_WORD = 64  # bytes; a SHA-256 digest is found, a line of base64 is not
 
-_HASH_START = np.uint64(0xCBF29CE484222325)  # FNV-1a
-_HASH_PRIME = np.uint64(0x100000001B3)
-_LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+Bytes = NDArray[np.uint8]
+Hashes = NDArray[np.uint64]
+Offsets = NDArray[np.int64]
+
+_HASH_START = uint64(0xCBF29CE484222325)  # FNV-1a
+_HASH_PRIME = uint64(0x100000001B3)
+_MIXER = uint64(0x9E3779B97F4A7C15)
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
-_APOSTROPHE, _HYPHEN, _UNDERSCORE, _DOT, _PLUS, _SHARP, _NEWLINE = b"'-_.+#\n"
-_LOOK_AHEAD = b"\n" * 4
-
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
-_MARKS = {"’": "'", "‐": "-", "\u00ad": "", "\u200c": "", "\u200d": "", "\ufe0f": ""}
+_JOINS = np.array([chr(byte) in "-_." for byte in range(256)])
+_APOSTROPHE, _PLUS, _SHARP, _NEWLINE = b"'+#\n"
+_LOOK_AHEAD = b"\n" * 16
+_FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], uint64)
 
 
-class Scan(NamedTuple):
+@dataclass(frozen=True)
+class Scan:
     """Texts as word numbers: text `i` is `tokens[bounds[i] : bounds[i + 1]]`."""
 
     tokens: NDArray[np.int32]
-    bounds: NDArray[np.int64]
-    words: list[str]
-    hashes: NDArray[np.uint64]
+    bounds: Offsets
+    lines: Bytes  # each word's spelling, and a line feed
+    hashes: Hashes
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Each word, by its number."""
+        return self.lines.tobytes().decode().split("\n")[:-1]
 
 
 def scan(texts: Sequence[str], *, compounds: bool = True) -> Scan:
     """Split texts into lower-case words, numbered in order of first appearance."""
-    encoded = [_fold(text).encode() for text in texts]
-    data = np.frombuffer(b"\n".join([*encoded, _LOOK_AHEAD]), np.uint8)
-    ends = np.cumsum([len(text) + 1 for text in encoded], dtype=np.int64)
+    folded = [fold(text) for text in texts]
+    data = np.frombuffer(bytearray(b"\n").join([*folded, _LOOK_AHEAD]), np.uint8)
+    ends = np.cumsum([len(text) + 1 for text in folded], dtype=np.int64)
+    tokens = np.empty(len(data), np.int32)
     bits = (len(data) // 32 + 64).bit_length()
     while True:
-        tokens, bounds, spellings, hashes = _scan(data, ends, bits, compounds)
+        bounds, lines, hashes = _scan(data, ends, bits, compounds, tokens)
         if len(bounds):
-            return Scan(tokens, bounds, spellings.tobytes().decode().split("\n")[:-1], hashes)
+            return Scan(tokens[: bounds[-1]], bounds, lines, hashes)
         bits += 2
 
 
-def hash_words(words: Sequence[str]) -> NDArray[np.uint64]:
+def hash_words(words: Sequence[str]) -> Hashes:
     """The hashes that `scan` gives these words."""
-    return _hash_lines(np.frombuffer("\n".join([*words, ""]).encode(), np.uint8), len(words))
+    return hash_lines("\n".join([*words, ""]).encode())[: len(words)]
 
 
-def word_spans(text: bytes, hashes: NDArray[np.uint64]) -> list[tuple[int, int]]:
+def hash_lines(lines: bytes) -> Hashes:
+    """The same for words that are each followed by a line feed."""
+    return _hash_lines(np.frombuffer(bytearray(lines), np.uint8))
+
+
+def word_spans(text: bytes, hashes: Hashes) -> list[tuple[int, int]]:
     """Where the text has words with these hashes, in bytes."""
-    found = _spans_of(np.frombuffer(text + _LOOK_AHEAD, np.uint8), len(text), hashes)
+    found = _spans_of(np.frombuffer(bytearray(text + _LOOK_AHEAD), np.uint8), len(text), hashes)
     return [(start, end) for start, end in found.tolist()]
 
 
-class _Folding(dict[int, str]):
-    """What each character becomes: itself if it belongs in a word, and else a space."""
-
-    def __missing__(self, code: int) -> str:
-        char = chr(code)
-        self[code] = _MARKS.get(char, char if unicodedata.category(char)[0] in "LMN" else " ")
-        return self[code]
-
-
-_FOLDING = _Folding()
-
-
-def _fold(text: str) -> str:
-    """Leave only letters beyond ASCII, in lower case, so that the kernel needs no Unicode."""
-    if text.isascii():
-        return text
-    text = unicodedata.normalize("NFKC", text)
-    text = _NOT_ASCII.sub(lambda run: run[0].lower().translate(_FOLDING), text)
-    return text if text.isascii() else _UNSPACED.sub(_characters_and_pairs, text)
-
-
-def _characters_and_pairs(found: re.Match[str]) -> str:
-    """Scripts that are written without spaces are found by their characters and pairs."""
-    run = found[0]
-    pieces = [*run, *run[1:]]
-    pieces[::2], pieces[1::2] = run, map(operator.add, run, run[1:])
-    return f" {' '.join(pieces)} "
+@kernel
+def _lower(data: Bytes) -> None:
+    for at in range(len(data)):
+        data[at] |= 32 * (np.uint8(data[at] - 65) < 26)
 
 
 @kernel
-def _hash(data: NDArray[np.uint8], start: int, end: int) -> np.uint64:
+def _hash(data: Bytes, start: int, end: int) -> uint64:
     value = _HASH_START
     for at in range(start, end):
-        value = (value ^ np.uint64(_LOWER[data[np.uint64(at)]])) * _HASH_PRIME
+        value = (value ^ uint64(data[uint64(at)])) * _HASH_PRIME
     return value
 
 
 @kernel
-def _hash_lines(data: NDArray[np.uint8], count: int) -> NDArray[np.uint64]:
-    hashes = np.empty(count, np.uint64)
+def _hash_lines(data: Bytes) -> Hashes:
+    _lower(data)
+    hashes = np.empty(len(data), uint64)
     start = line = 0
     for at in range(len(data)):
-        if data[at] == _NEWLINE and line < count:
+        if data[at] == _NEWLINE:
             hashes[line] = _hash(data, start, at)
             start, line = at + 1, line + 1
-    return hashes
+    return hashes[:line].copy()
+
+
+@kernel
+def _eight_bytes(data: Bytes, start: int, end: int) -> uint64:
+    """The first eight bytes of a span, or all that it has. The compiler makes this one load."""
+    value = uint64(0)
+    for byte in range(8):
+        value |= uint64(data[uint64(start + byte)]) << uint64(8 * byte)
+    return value & _FIRST_BYTES[uint64(min(max(end - start, 0), 8))]  # type: ignore[no-any-return]
+
+
+@kernel
+def _key(data: Bytes, start: int, end: int) -> uint64:
+    """What tells words apart within one scan. Unlike `_hash`, it takes no step for each byte."""
+    if end - start > 16:
+        return _hash(data, start, end) * _MIXER
+    mixed = _eight_bytes(data, start, end) * _MIXER
+    return ((mixed ^ (mixed >> uint64(32))) + _eight_bytes(data, start + 8, end)) * _MIXER
 
 
 @kernel
 def _find_words(
-    data: NDArray[np.uint8], at: int, end: int, compounds: bool, spans: NDArray[np.int64]
+    data: Bytes, text: tuple[int, int], compounds: bool, edges: Offsets, spans: Offsets
 ) -> int:
     """Write the span of each word of one text, and return how many there are."""
-    count = 0
-    while at < end:
-        if not _IN_WORD[data[at]]:
-            at += 1
+    size, inside = 0, False
+    for at in range(text[0], text[1]):
+        edges[uint64(size)] = at
+        size += _IN_WORD[data[uint64(at)]] != inside
+        inside = _IN_WORD[data[uint64(at)]]
+    edges[size] = -1
+    count, edge, first = 0, 0, edges[0]
+    while edge < size:
+        start, end = edges[uint64(edge)], edges[uint64(edge + 1)]
+        edge += 2
+        if data[uint64(end)] == _APOSTROPHE and edges[edge] == end + 1 >= edges[edge + 1] - 2:
+            end, edge = edges[edge + 1], edge + 2  # it's and we'll, not l'homme
+        spans[uint64(count), 0], spans[uint64(count), 1] = start, end
+        count += 1
+        mark, following = data[uint64(end)], edges[uint64(edge)]
+        if _JOINS[mark] & (following == end + 1):
             continue
-        first = at
-        while True:
-            start = at
-            while _IN_WORD[data[np.uint64(at)]]:
-                at += 1
-            if data[at] == _APOSTROPHE and _IN_WORD[data[at + 1]]:  # it's and we'll, not l'homme
-                if not _IN_WORD[data[at + 2]]:
-                    at += 2
-                elif not _IN_WORD[data[at + 3]]:
-                    at += 3
-            spans[count, 0], spans[count, 1] = start, at
-            count += 1
-            mark = data[at]
-            if not (mark in (_HYPHEN, _UNDERSCORE, _DOT) and _IN_WORD[data[at + 1]]):
-                break
-            at += 1
-        suffix = 2 if mark == _PLUS and data[at + 1] == _PLUS else int(mark == _SHARP)
-        if suffix and _IN_WORD[data[at + 1]]:
-            suffix = 0
-        if compounds and (suffix or start > first):
-            spans[count, 0], spans[count, 1] = first, at + suffix
-            count += 1
+        suffix = 0
+        if (mark == _PLUS) | (mark == _SHARP) and following != end + 1:
+            suffix = 1 if mark == _SHARP else 2 * (data[end + 1] == _PLUS)
+        spans[uint64(count), 0], spans[uint64(count), 1] = first, end + suffix
+        count += compounds & ((suffix > 0) | (start > first))
+        first = following
     return count
 
 
 @kernel
 def _scan(
-    data: NDArray[np.uint8], ends: NDArray[np.int64], bits: int, compounds: bool
-) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint64]]:
+    data: Bytes, ends: Offsets, bits: int, compounds: bool, tokens: NDArray[np.int32]
+) -> tuple[Offsets, Bytes, Hashes]:
     """Number the words with a table of `2 ** bits` slots. Empty bounds ask for a larger table."""
-    slots = np.zeros(1 << bits, np.int32)
-    hashes = np.empty(len(slots) // 2, np.uint64)
-    spellings = np.empty(len(hashes) * (LONGEST_WORD + 1), np.uint8)
-    tokens = np.empty(len(data), np.int32)
+    _lower(data)
+    slots = np.zeros(1 << bits, np.uint32)
+    keys, hashes = np.zeros(len(slots) // 2 + 1, uint64), np.empty(len(slots) // 2, uint64)
+    lines = np.empty(len(hashes) * (LONGEST_WORD + 1), np.uint8)
     bounds = np.zeros(len(ends) + 1, np.int64)
     longest = start = 0
     for end in ends:
         longest, start = max(longest, end - start), end
-    spans = np.empty((longest, 2), np.int64)
+    edges, spans = np.empty(longest + 2, np.int64), np.empty((longest + 1, 2), np.int64)
     count = words = written = start = 0
     for text in range(len(ends)):
-        for word in range(_find_words(data, start, ends[text], compounds, spans)):
+        for word in range(_find_words(data, (start, ends[text]), compounds, edges, spans)):
             first, last = spans[word, 0], spans[word, 1]
             if last - first > LONGEST_WORD:
                 continue
-            value = _hash(data, first, last)
-            slot = np.int64((value * _HASH_START) >> np.uint64(64 - bits))
-            while slots[slot] and hashes[slots[slot] - 1] != value:
-                slot = (slot + 1) & (len(slots) - 1)
+            key = _key(data, first, last)
+            slot = key >> uint64(64 - bits)
+            while keys[slots[slot]] != key and slots[slot]:
+                slot = (slot + uint64(1)) & uint64(len(slots) - 1)
             if not slots[slot]:
                 if words == len(hashes):
-                    return tokens[:0], bounds[:0], spellings[:0], hashes[:0]
-                hashes[words] = value
+                    return bounds[:0], lines[:0], hashes[:0]
+                hashes[words], keys[words + 1] = _hash(data, first, last), key
                 words += 1
                 slots[slot] = words
                 for at in range(first, last):
-                    spellings[written] = _LOWER[data[at]]
-                    written += 1
-                spellings[written] = _NEWLINE
-                written += 1
-            tokens[count] = slots[slot] - 1
+                    lines[written + at - first] = data[at]
+                written += last - first + 1
+                lines[written - 1] = _NEWLINE
+            tokens[uint64(count)] = slots[slot] - 1
             count += 1
         start = ends[text]
         bounds[text + 1] = count
-    return tokens[:count], bounds, spellings[:written], hashes[:words]
+    return bounds, lines[:written], hashes[:words]
 
 
 @kernel
-def _spans_of(data: NDArray[np.uint8], end: int, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
-    spans = np.empty((len(data), 2), np.int64)
+def _spans_of(data: Bytes, end: int, hashes: Hashes) -> Offsets:
+    _lower(data)
+    edges, spans = np.empty(len(data), np.int64), np.empty((len(data), 2), np.int64)
     count = 0
-    for word in range(_find_words(data, 0, end, False, spans)):
+    for word in range(_find_words(data, (0, end + 1), False, edges, spans)):
         if _hash(data, spans[word, 0], spans[word, 1]) in hashes:
             spans[count, 0], spans[count, 1] = spans[word, 0], spans[word, 1]
             count += 1

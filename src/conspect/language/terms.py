@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from conspect.language.scanner import scan
+from conspect.kernels import kernel
+from conspect.language.scanner import Hashes, hash_lines, hash_words, scan
 from conspect.language.stopwords import STOP_WORDS
 
 if TYPE_CHECKING:
@@ -39,12 +41,25 @@ def words_of(text: str, *, compounds: bool = False) -> list[str]:
 
 def stem(words: Sequence[str]) -> list[str]:
     """The term of each lower-case word. A term is a stop word only if its word is one."""
-    plain = [word if word.isascii() else _unaccented(word) for word in words]
-    stems = Stemmer.Stemmer("english", 0).stemWords(plain)
+    stems = _stemmer().stemWords([word if word.isascii() else _unaccented(word) for word in words])
     return [
         word if word in STOP_WORDS or term in STOP_WORDS else term
         for word, term in zip(words, stems, strict=True)
     ]
+
+
+def terms_of_lines(lines: bytes) -> Hashes:
+    """The hashes of the terms that `stem` gives, for a whole vocabulary of a word a line."""
+    plain = lines.split(b"\n")
+    if not lines.isascii():
+        plain = [word if word.isascii() else _unaccented(word.decode()).encode() for word in plain]
+    words, stems = hash_lines(lines), hash_lines(b"\n".join(_stemmer().stemWords(plain)))
+    return np.where(are_stops(words) | are_stops(stems), words, stems)
+
+
+def are_stops(hashes: Hashes) -> NDArray[np.bool_]:
+    """Which of these are the hashes of stop words."""
+    return _among(hashes, *_stop_hashes())
 
 
 def content_words(text: str) -> list[str]:
@@ -118,6 +133,27 @@ def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
             yield chunk
             chunk, size = [], 0
     yield chunk
+
+
+def _stemmer() -> Stemmer.Stemmer:
+    """A new one for each call, since threads cannot share it."""
+    return Stemmer.Stemmer("english", 0)
+
+
+@cache
+def _stop_hashes() -> tuple[Hashes, NDArray[np.bool_]]:
+    """The stop words' hashes, and which last 16 bits they have."""
+    hashes, endings = hash_words(sorted(STOP_WORDS)), np.zeros(1 << 16, np.bool_)
+    endings[hashes.astype(np.uint16)] = True
+    return hashes, endings
+
+
+@kernel
+def _among(hashes: Hashes, wanted: Hashes, endings: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    found = np.empty(len(hashes), np.bool_)
+    for at, value in enumerate(hashes):
+        found[at] = endings[np.uint16(value)] and value in wanted
+    return found
 
 
 def _unaccented(word: str) -> str:

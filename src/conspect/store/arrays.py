@@ -6,10 +6,13 @@ import json
 import math
 import mmap
 import tempfile
+import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from io import BufferedRandom
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +26,7 @@ Parts = tuple[str, Iterable[NDArray[Any]]]
 _ALIGNMENT = 64
 _FOOTER_BYTES = 8
 _MOST_TABLE_BYTES = 1 << 20
-_SPOOL_BYTES = 32 << 20  # below this, a spool stays in memory
+_SPOOL_BYTES = 64 << 20  # this much of what is set aside stays in memory
 
 
 def write_arrays(path: Path, arrays: Iterable[Parts]) -> None:
@@ -74,28 +77,56 @@ def _bytes_of(array: NDArray[Any]) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
-class Spool:
-    """Arrays set aside on disk, to be read again in order."""
+class Spools:
+    """Runs of named arrays, set aside to be read again in order, by any thread."""
 
     def __init__(self, folder: Path) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(folder))  # noqa: SIM115
-        self._layouts: list[tuple[tuple[int, ...], np.dtype[Any]]] = []
+        self._folder = folder
+        self._runs: dict[str, list[NDArray[Any] | _Place]] = {}
+        self._file: BufferedRandom | None = None
+        self._bytes, self._reading = 0, threading.Lock()
 
-    def append(self, array: NDArray[Any]) -> None:
-        """Add an array. All are added before any is read."""
-        self._file.write(_bytes_of(array))
-        self._layouts.append((array.shape, array.dtype))
+    @property
+    def names(self) -> list[str]:
+        """The arrays that have a run."""
+        return list(self._runs)
 
-    def __iter__(self) -> Iterator[NDArray[Any]]:
-        self._file.seek(0)
-        for shape, dtype in self._layouts:
-            array = np.empty(shape, dtype)
-            self._file.readinto(_bytes_of(array))
-            yield array
+    def append(self, arrays: Arrays) -> None:
+        """Add a run to each of these arrays. All are added before any is read."""
+        for name, array in arrays.items():
+            self._bytes += array.nbytes
+            run = array if self._bytes < _SPOOL_BYTES else self._write(array)
+            self._runs.setdefault(name, []).append(run)
+
+    def read(self, name: str) -> Iterator[NDArray[Any]]:
+        """An array's runs."""
+        return (self._read(run) if isinstance(run, _Place) else run for run in self._runs[name])
 
     def close(self) -> None:
         """Give the space back."""
-        self._file.close()
+        if self._file:
+            with suppress(OSError):  # on a full disk, closing fails to write what nobody will read
+                self._file.close()
+
+    def _write(self, array: NDArray[Any]) -> _Place:
+        self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        place = _Place(self._file.tell(), array.shape, array.dtype)
+        self._file.write(_bytes_of(array))
+        return place
+
+    def _read(self, place: _Place) -> NDArray[Any]:
+        assert self._file
+        array = np.empty(place.shape, place.dtype)
+        with self._reading:
+            self._file.seek(place.offset)
+            self._file.readinto(_bytes_of(array))
+        return array
+
+
+class _Place(NamedTuple):
+    offset: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
 
 
 def pack_strings(strings: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

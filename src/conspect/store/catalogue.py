@@ -101,19 +101,24 @@ def prepare(document: Document, extents: Sequence[Extent]) -> Prepared:
     for start, end, heading, page in extents or [Extent(0, 0, "", None)]:
         pieces.append((start, heading, page, text[done:start], text[start:end]))
         done = end
-    metadata, layout = (
-        json.dumps(document.metadata),
-        json.dumps([document.headings, document.pages]),
-    )
-    return Prepared(
-        document.id, document.title, digest_of(document), pieces, text[done:], metadata, layout
-    )
+    metadata, layout = _described(document)
+    digest = _digest(document, metadata, layout)
+    return Prepared(document.id, document.title, digest, pieces, text[done:], metadata, layout)
 
 
 def digest_of(document: Document) -> bytes:
     """A fingerprint of all that a document holds."""
-    about = json.dumps([document.title, document.metadata, document.headings, document.pages])
-    return sha256((about + document.text).encode()).digest()[:16]
+    return _digest(document, *_described(document))
+
+
+def _described(document: Document) -> tuple[str, str]:
+    return json.dumps(document.metadata), json.dumps([document.headings, document.pages])
+
+
+def _digest(document: Document, metadata: str, layout: str) -> bytes:
+    digest = sha256(f"[{json.dumps(document.title)}, {metadata}, {layout[1:]}".encode())
+    digest.update(document.text.encode())
+    return digest.digest()[:16]
 
 
 class Catalogue:
@@ -137,6 +142,11 @@ class Catalogue:
     def settle(self, model: str | None) -> None:
         """Choose the model."""
         self.sql.run("INSERT OR REPLACE INTO settings VALUES ('model', ?)", model)
+
+    @property
+    def has_files(self) -> bool:
+        """Whether any file has been noted, even one that could not be read."""
+        return bool(self.sql.value("SELECT 1 FROM files LIMIT 1"))
 
     def latest(self) -> Commit:
         """The last commit."""
@@ -280,15 +290,15 @@ class Catalogue:
         """Store documents under keys from this one on, and return the next free key."""
         keys = list(accumulate((len(d.pieces) for d in documents), initial=first_key))
         keyed = list(zip(keys, documents, strict=False))
-        self.sql.run_many(
-            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        self.sql.insert(
+            "documents",
             [
                 (key, len(d.pieces), d.id, d.file, d.digest, d.title, d.tail, d.metadata, d.layout)
                 for key, d in keyed
             ],
         )
-        self.sql.run_many(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        self.sql.insert(
+            "passages",
             [
                 (key + number, key, *piece, d.vectors[number] if d.vectors else None)
                 for key, d in keyed
@@ -298,8 +308,10 @@ class Catalogue:
         return keys[-1]
 
     def _remove(self, ids: list[str], generation: int) -> bool:
-        found = self.sql.run_many(
-            "DELETE FROM documents WHERE id = ? RETURNING key, passages", [(id,) for id in ids]
+        found = self.sql.run(
+            "DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))"
+            " RETURNING key, passages",
+            json.dumps(ids),
         )
         for key, count in found:
             self.sql.run("DELETE FROM passages WHERE key >= ? AND key < ?", key, key + count)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from conspect.errors import DamageError, LibraryError
 
 FORMAT = 1
 WAIT_MILLISECONDS = 30_000  # writers hold the file for a fraction of a second at a time
+ROWS_AT_ONCE = 128  # longer statements take longer to prepare, and are not kept prepared
 
 
 class Connection:
@@ -51,6 +53,14 @@ class Connection:
         """Run a statement once for each row of values, and return all its rows."""
         with self._guard:
             return self._sql.executemany(statement, rows).fetchall()
+
+    def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Add rows, many to a statement, so that other threads run while SQLite works."""
+        for first in range(0, len(rows), ROWS_AT_ONCE):
+            some = rows[first : first + ROWS_AT_ONCE]
+            row = f"({', '.join('?' * len(some[0]))})"
+            statement = f"INSERT INTO {table} VALUES {', '.join([row] * len(some))}"
+            self.run(statement, *chain.from_iterable(some))
 
     def value(self, statement: str, *values: Any) -> Any:
         """The first column of the first row, or None."""

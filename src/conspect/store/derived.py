@@ -7,8 +7,8 @@ since. Whoever first needs a file builds it, so deleting the folder loses nothin
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from conspect.errors import LibraryError
@@ -16,7 +16,7 @@ from conspect.language import terms
 from conspect.output.files import DRAFT
 from conspect.store.arrays import Arrays, read_arrays, write_arrays
 from conspect.store.catalogue import Catalogue, Commit
-from conspect.store.inversion import build_segment
+from conspect.store.inversion import Inversion
 
 FOLDER = "derived"
 LAYOUT = 1  # raise it whenever a segment's arrays change
@@ -51,19 +51,24 @@ class Derived:
             name, lambda path: write_arrays(path, ((key, [a]) for key, a in build().items()))
         )
 
+    def keep_base(self, inversion: Inversion) -> None:
+        """Keep a segment that has read the whole library as this commit's base."""
+        self._file("base", inversion.write)
+
     def _segment(self, name: str, first_key: int) -> Arrays:
-        return self._file(name, lambda path: build_segment(self._catalogue, first_key, path))
+        def write(path: Path) -> None:
+            with closing(Inversion(self._folder)) as inversion:
+                inversion.read(self._catalogue, first_key, lambda key: key < self.commit.next_key)
+                inversion.write(path)
+
+        return self._file(name, write)
 
     def _file(self, name: str, write: Callable[[Path], None]) -> Arrays:
         path = self._path(self.commit, name)
         while (arrays := read_arrays(path)) is None:  # a newer commit's sweep may take it at once
-            try:
+            with writing_in(self._folder):
                 self._folder.mkdir(exist_ok=True)
                 write(path)
-            except OSError as error:
-                raise LibraryError(
-                    f"cannot write in {self._folder}: {error.strerror}. Check the disk's space."
-                ) from error
             self._sweep(bases=name == "base")
         return arrays
 
@@ -90,6 +95,17 @@ class Derived:
                     stale = _generation(path) < self.commit.generation and not kept
                 if stale:
                     path.unlink()
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Put a failure to write derived arrays into the user's words."""
+    try:
+        yield
+    except OSError as error:
+        raise LibraryError(
+            f"cannot write in {folder}: {error.strerror}. Check the disk's space."
+        ) from error
 
 
 def _generation(path: Path) -> int:

@@ -1,0 +1,134 @@
+"""Counts by passage, and their turning into counts by term: a counting sort in two passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint32, uint64
+from numpy.typing import NDArray
+
+from conspect.kernels import kernel
+from conspect.language.scanner import Bytes, Offsets, Scan
+from conspect.language.terms import are_stops
+from conspect.store.arrays import Arrays, starts_of
+from conspect.store.vocabulary import Numbers
+
+MOST_COUNT = 255  # counts take one byte; no passage needs more to say what it is about
+
+
+class Counts(NamedTuple):
+    """Each passage's number of distinct words, and then those words with their counts."""
+
+    sizes: Numbers
+    words: Numbers
+    counts: Bytes
+    context_counts: Bytes
+
+
+def count_words(found: Scan) -> tuple[Counts, NDArray[np.float32]]:
+    """The counts and lengths of passages that were scanned as two texts each: context, and text."""
+    sizes, words, counts, context, lengths = _count(
+        found.tokens, found.bounds, ~are_stops(found.hashes)
+    )
+    return Counts(sizes, words, counts, context), lengths
+
+
+class Tally:
+    """The first pass: how many passages hold each word and each term."""
+
+    def __init__(self) -> None:
+        self._words = np.zeros(0, np.int32)
+        self._terms = np.zeros(0, np.int32)
+
+    def add(self, counts: Counts, term_of: Numbers, terms: int) -> None:
+        """Count more passages, whose words have grown the vocabulary to this."""
+        self._words = np.pad(self._words, (0, len(term_of) - len(self._words)))
+        self._terms = np.pad(self._terms, (0, terms - len(self._terms)))
+        _tally(counts, term_of, self._words, self._terms)
+
+    def postings(self, passages: Iterable[Counts], term_of: Numbers, order: Offsets) -> Arrays:
+        """The second pass, over the same passages: postings, with the terms in the given order."""
+        starts = starts_of(self._terms[order])
+        state = np.zeros((len(order), 3), np.int64)
+        state[order, 0] = starts[:-1]
+        rows, pairs = np.empty(starts[-1], np.int32), np.empty((starts[-1], 2), np.uint8)
+        first = 0
+        for counts in passages:
+            _post(first, counts, term_of, state, (rows, pairs))
+            first += len(counts.sizes)
+        return {
+            "posting_starts": starts,
+            "posting_rows": rows,
+            "posting_counts": pairs,
+            "term_counts": state[order, 2],
+            "word_passages": self._words,
+        }
+
+
+@kernel
+def _count(
+    tokens: Numbers, bounds: Offsets, content: NDArray[np.bool_]
+) -> tuple[Numbers, Numbers, Bytes, Bytes, NDArray[np.float32]]:
+    rows = len(bounds) // 2
+    sizes, lengths = np.zeros(rows, np.int32), np.zeros((rows, 2), np.float32)
+    words = np.empty(len(tokens) + 1, np.int32)
+    counts, context = np.empty(len(tokens), np.uint8), np.empty(len(tokens), np.uint8)
+    seen = np.zeros((len(content), 2), np.int32)  # in this passage: in all, and in its context
+    used = 0
+    for row in range(rows):
+        first, length, above = used, 0, 0
+        for at in range(bounds[2 * row], bounds[2 * row + 2]):
+            word = uint32(tokens[uint64(at)])
+            words[uint64(used)] = word
+            used += seen[word, 0] == 0
+            seen[word, 0] += 1
+        for at in range(bounds[2 * row], bounds[2 * row + 1]):
+            seen[uint32(tokens[uint64(at)]), 1] += 1
+        for cell in range(first, used):
+            word = uint32(words[uint64(cell)])
+            count, in_context = min(seen[word, 0], MOST_COUNT), min(seen[word, 1], MOST_COUNT)
+            counts[uint64(cell)], context[uint64(cell)] = count, in_context
+            length, above = length + count * content[word], above + in_context * content[word]
+            seen[word, 0] = seen[word, 1] = 0
+        sizes[row], lengths[row, 0], lengths[row, 1] = used - first, length, above
+    return sizes, words[:used], counts[:used], context[:used], lengths
+
+
+@kernel
+def _tally(counts: Counts, term_of: Numbers, by_word: Numbers, by_term: Numbers) -> None:
+    last_row = np.full(len(by_term), -1, np.int32)
+    words, start = counts.words, 0
+    for row, size in enumerate(counts.sizes):
+        for cell in range(start, start + size):
+            word = uint32(words[uint64(cell)])
+            term = uint32(term_of[word])
+            by_word[word] += 1
+            by_term[term] += last_row[term] != row
+            last_row[term] = row
+        start += size
+
+
+@kernel
+def _post(
+    first: int, passages: Counts, term_of: Numbers, state: Offsets, out: tuple[Numbers, Bytes]
+) -> None:
+    """Append to postings. A term's state is its next place, its last row plus 1, and its total."""
+    sizes, words, counts, context = passages
+    rows, pairs = out
+    start = 0
+    for row in range(first, first + len(sizes)):
+        for cell in range(start, start + sizes[row - first]):
+            term = uint32(term_of[uint32(words[uint64(cell)])])
+            count, in_context = counts[uint64(cell)], context[uint64(cell)]
+            state[term, 2] += count
+            if state[term, 1] == row + 1:  # another spelling of a term already posted
+                at = uint64(state[term, 0] - 1)
+                pairs[at, 0] = min(MOST_COUNT, np.int64(pairs[at, 0]) + count)
+                pairs[at, 1] = min(MOST_COUNT, np.int64(pairs[at, 1]) + in_context)
+            else:
+                at = uint64(state[term, 0])
+                rows[at], pairs[at, 0], pairs[at, 1] = row, count, in_context
+                state[term, 0], state[term, 1] = state[term, 0] + 1, row + 1
+        start += sizes[row - first]

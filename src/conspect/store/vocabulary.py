@@ -1,0 +1,102 @@
+"""The words and terms of a segment under construction, numbered in order of first appearance."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from conspect.kernels import kernel
+from conspect.language.scanner import Bytes, Hashes, Scan
+from conspect.language.terms import are_stops, terms_of_lines
+from conspect.store.arrays import Arrays, starts_of
+
+Numbers = NDArray[np.int32]
+
+_MIXER = uint64(0x9E3779B97F4A7C15)
+_NEWLINE = ord("\n")
+
+
+class _Numbering:
+    """A hash table that gives each hash the next free number."""
+
+    def __init__(self) -> None:
+        self.hashes = np.empty(0, uint64)  # by number
+        self._slots = np.zeros(0, np.int32)
+
+    def number(self, hashes: Hashes) -> Numbers:
+        known = len(self.hashes)
+        self.hashes = np.concatenate([self.hashes, hashes])
+        if 2 * len(self.hashes) >= len(self._slots):
+            self._slots = np.zeros(4 << len(self.hashes).bit_length(), np.int32)
+            _number(self._slots, self.hashes[:known], 0)
+        numbers, size = _number(self._slots, self.hashes, known)
+        self.hashes = self.hashes[:size]
+        return numbers
+
+
+class Vocabulary:
+    """Numbers words across scans, and stems each once."""
+
+    def __init__(self) -> None:
+        self.term_of = np.empty(0, np.int32)  # by word
+        self._words, self._terms = _Numbering(), _Numbering()
+        self._lines = bytearray()
+
+    @property
+    def terms(self) -> Hashes:
+        """Each term's hash."""
+        return self._terms.hashes
+
+    def number(self, found: Scan) -> Numbers:
+        """The number of each of a scan's words."""
+        numbers = self._words.number(found.hashes)
+        lines = _some_lines(found.lines, numbers >= len(self.term_of)).tobytes()
+        self.term_of = np.concatenate([self.term_of, self._terms.number(terms_of_lines(lines))])
+        self._lines += lines
+        return numbers
+
+    def arrays(self, order: NDArray[np.int64]) -> Arrays:
+        """The vocabulary as it is stored, with its terms in the given order."""
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order))
+        terms, term_of = self.terms[order], places[self.term_of]
+        ends = np.flatnonzero(np.frombuffer(self._lines, np.uint8) == _NEWLINE)
+        by_term = np.sort(term_of.astype(np.int64) << 32 | np.arange(len(term_of)))
+        return {
+            "terms": terms,
+            "term_of": term_of,
+            "stops": are_stops(terms),
+            "term_words": by_term.astype(np.int32),
+            "term_word_starts": starts_of(np.bincount(term_of, minlength=len(terms))),
+            "spellings": np.frombuffer(self._lines.translate(None, b"\n"), np.uint8),
+            "spelling_starts": np.append(0, ends - np.arange(len(ends))),
+        }
+
+
+@kernel
+def _number(slots: Numbers, hashes: Hashes, known: int) -> tuple[Numbers, int]:
+    """Number the hashes after the known ones. New ones move up to follow those, and are counted."""
+    numbers = np.empty(len(hashes) - known, np.int32)
+    last = uint64(len(slots) - 1)
+    for at, value in enumerate(hashes[known:]):
+        slot = (value * _MIXER) >> uint64(32) & last
+        while slots[slot] and hashes[slots[slot] - 1] != value:
+            slot = (slot + uint64(1)) & last
+        if not slots[slot]:
+            hashes[known] = value
+            known += 1
+            slots[slot] = known
+        numbers[at] = slots[slot] - 1
+    return numbers, known
+
+
+@kernel
+def _some_lines(lines: Bytes, wanted: NDArray[np.bool_]) -> Bytes:
+    kept = np.empty(len(lines), np.uint8)
+    size = line = 0
+    for byte in lines:
+        kept[uint64(size)] = byte
+        size += wanted[uint64(line)]
+        line += byte == _NEWLINE
+    return kept[:size]
