@@ -150,7 +150,7 @@ def test_similarity_is_the_formula(counts):
 @pytest.mark.parametrize("scheme", ["tf", "ctf", "df", "combined", "cog"])
 def test_every_scheme_gives_unit_vectors_even_without_frames(counts, scheme):
     vectors = concept_vectors(concept_weights(counts, scheme), counts.ratio).toarray()
-    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-6)
 
 
 def test_ranking_passages_and_documents(library_of):

@@ -12,11 +12,13 @@ from sklearn import metrics
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import MultinomialNB
 
+from conspect.algebra.axes import principal_axes
+from conspect.algebra.neighbours import nearest
 from conspect.evaluation import sorting as measures
+from conspect.numeric import softmax, unit
 from conspect.sorting import classic, patterns, ridge
 from conspect.sorting.confidence import Calibration
 from conspect.sorting.features import Features
-from conspect.sorting.geometry import nearest, principal_axes, softmax, unit
 from conspect.sorting.methods import METHODS
 from conspect.sorting.sessions import even_groups
 

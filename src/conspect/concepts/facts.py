@@ -19,7 +19,7 @@ from conspect.concepts.tables import Names, Table
 from conspect.concepts.terms import Terms, terms_of
 from conspect.errors import InputError
 from conspect.language.sentences import split_sentences
-from conspect.numeric import best
+from conspect.numeric import best, ranks_within
 from conspect.records import Document
 
 if TYPE_CHECKING:
@@ -64,21 +64,13 @@ def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int) -> list[F
     terms = terms_of(corpus)
     worth = closeness[rows] * (strengths(table, terms)[rows] + 0.01)
     scores = np.asarray(np.bincount(facts, worth) / np.sqrt(np.bincount(facts)), np.float64)
-    if roles == Roles():
+    if roles == Roles():  # an overview, which should not dwell on one term
         firsts = rows[np.unique(facts, return_index=True)[1]]
         for role in ("agent", "object"):
-            scores /= 1 + _repeats(terms.at(table.places(f"{role}_head")[firsts]), scores)
+            scores /= 1 + ranks_within(terms.at(table.places(f"{role}_head")[firsts]), scores)
             scores *= np.where(table[f"{role}_end"][firsts], 1, ONE_SIDED)
     chosen = best(scores, n - len(found))
     return found + [fact_of(corpus, table, rows[facts == fact]) for fact in chosen]
-
-
-def _repeats(terms: NDArray[np.intp], scores: NDArray[np.floating]) -> NDArray[np.intp]:
-    """For each fact, how many better ones have the same term, so that an overview can vary."""
-    order = np.lexsort((-scores, terms))
-    repeats = np.empty(len(terms), np.intp)
-    repeats[order] = np.arange(len(terms)) - np.searchsorted(terms[order], terms[order])
-    return repeats
 
 
 def strengths(

@@ -65,3 +65,8 @@ def names_nothing(key: str, spelling: str) -> bool:
     """Whether a term is made of generic nouns, or is a symbol such as "D0" or "Qs"."""
     words = (word for word in key.split() if word not in ("of", "to", "high", "low"))
     return GENERIC_NOUNS.issuperset(words) or _SYMBOL.fullmatch(spelling) is not None
+
+
+def is_telling(key: str, spelling: str) -> bool:
+    """Whether a word or term of any kind says something about a subject."""
+    return not (names_nothing(key, spelling) or key in LOOSE_MODIFIERS or key in SUPPORT_VERBS)

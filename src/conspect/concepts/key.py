@@ -9,7 +9,7 @@ from conspect.concepts.corpus import Corpus, quote
 from conspect.concepts.phrases import CORE, DEFINED, HEADING, spelled
 from conspect.concepts.results import Concept, Scheme
 from conspect.concepts.terms import Terms, terms_of
-from conspect.numeric import best
+from conspect.numeric import best, idf
 
 QUOTES = 2  # sentences of evidence for each concept
 EVIDENCE_CHARACTERS = 130  # the best length for one: shorter ones say little, longer ones wander
@@ -42,7 +42,7 @@ def term_scores(corpus: Corpus, terms: Terms) -> NDArray[np.float64]:
     used = np.flatnonzero(terms.counts)
     stems = [[one for word in terms.keys[term].split() for one in stems_of(word)] for term in used]
     passages = corpus.snapshot.frequencies(hash_words([one for some in stems for one in some]))[0]
-    rarity = np.log1p(corpus.snapshot.size / np.maximum(passages, 1))
+    rarity = idf(passages, corpus.snapshot.size)
     owners = np.repeat(used, list(map(len, stems)))
     return np.asarray(terms.scores * np.sqrt(np.bincount(owners, rarity, len(terms.scores))))
 

@@ -18,6 +18,7 @@ from conspect.concepts.weights import (
     grouped_counts,
 )
 from conspect.language.analysis import analyze
+from conspect.numeric import idf
 from conspect.records import Document
 from conspect.store.arrays import Arrays, ranges
 
@@ -37,7 +38,7 @@ def score_passages(snapshot: Snapshot, workers: Workers, query: str) -> Scores:
         counts = grouped_counts(table, _passage_rows(snapshot, table), snapshot.rows)
         return _postings(counts, snapshot.size)
 
-    postings = corpus.cached("passage postings", OCCURRENCES, build)
+    postings = corpus.cached("postings by passage", OCCURRENCES, build)
     asked = Document("query", query)
     return _scores(concept_counts([(asked, analyze(asked))]), table, postings, snapshot.rows)
 
@@ -48,7 +49,7 @@ def score_documents(snapshot: Snapshot, workers: Workers, document_id: str) -> S
     own = document_counts(Corpus(snapshot, workers, [document_id]).table(OCCURRENCES))
     table, size = corpus.table(OCCURRENCES), len(snapshot.ids)
     postings = corpus.cached(
-        "postings", OCCURRENCES, lambda: _postings(document_counts(table), size)
+        "postings by document", OCCURRENCES, lambda: _postings(document_counts(table), size)
     )
     return _scores(own, table, postings, size)
 
@@ -65,11 +66,10 @@ def _passage_rows(snapshot: Snapshot, table: Table) -> NDArray[np.int64]:
 
 
 def _postings(counts: ConceptCounts, texts: int) -> Arrays:
-    # One more text than there are, so that a concept that all of them hold still matches.
-    idf = np.log((texts + 1) / np.maximum(counts.df, 1))
-    weights, ratios = concept_weights(counts, "combined", idf).tocsc(), counts.ratio.tocsc()
+    rarity = idf(counts.df, texts)  # under the paper's, a concept that all texts hold cannot match
+    weights, ratios = concept_weights(counts, "combined", rarity).tocsc(), counts.ratio.tocsc()
     return {
-        "idf": idf,
+        "idf": rarity,
         "starts": weights.indptr.astype(np.int64),
         "texts": weights.indices.astype(np.int32),
         "weights": weights.data.astype(np.float32),
@@ -81,9 +81,12 @@ def _scores(asked: ConceptCounts, table: Table, postings: Arrays, size: int) -> 
     found = [table.names("concept").find(concept) for concept in asked.concepts]
     known = np.array([number is not None for number in found], bool)
     columns = np.array([number for number in found if number is not None], np.int64)
-    idf = np.zeros(len(found))
-    idf[known] = postings["idf"][columns]
-    weights, ratios = concept_weights(asked, "combined", idf).data[known], asked.ratio.data[known]
+    rarity = np.zeros(len(found))
+    rarity[known] = postings["idf"][columns]
+    weights, ratios = (
+        concept_weights(asked, "combined", rarity).data[known],
+        asked.ratio.data[known],
+    )
     starts, ends = postings["starts"][columns], postings["starts"][columns + 1]
     entries = ranges(starts, ends)
     shares = np.maximum(np.repeat(ratios, ends - starts), postings["ratios"][entries])

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from conspect.algebra.rows import holders, unit_rows, with_values
 from conspect.concepts.counting import OCCURRENCES
 from conspect.concepts.results import Scheme
 from conspect.concepts.tables import Names, Table, tabulate
 from conspect.kernels import kernel
+from conspect.numeric import ranks_within
 from conspect.records import Analysis, Document
 
 Floats = NDArray[np.float64]
@@ -38,7 +40,7 @@ class ConceptCounts:
     @property
     def df(self) -> NDArray[np.intp]:
         """The number of texts that hold each concept."""
-        return np.bincount(self.tf.indices, minlength=len(self.concepts))
+        return holders(self.tf)
 
     @property
     def idf(self) -> Floats:
@@ -87,17 +89,18 @@ def concept_weights(counts: ConceptCounts, scheme: Scheme, idf: Floats | None = 
     "cog" is (tfweight + ctfweight) · weightCOG for each text's top concepts and 0 for the rest.
     """
     rarity = (counts.idf if idf is None else idf)[counts.tf.indices]
-    tf, ctf = _unit_rows(counts.tf), _unit_rows(counts.ctf)
+    tf, ctf = unit_rows(counts.tf).data, unit_rows(counts.ctf).data
     if scheme == "cog":
         weights = (tf + ctf) * weight_cog(counts).data
-        return _like(counts.tf, weights * (_ranks(counts.tf, weights) < TOP_CONCEPTS))
+        ranks = ranks_within(counts.tf.tocoo().row, weights)
+        return with_values(counts.tf, weights * (ranks < TOP_CONCEPTS))
     schemes = {"tf": tf, "ctf": ctf, "df": rarity, "combined": (tf + ctf) * rarity}
-    return _like(counts.tf, schemes[scheme])
+    return with_values(counts.tf, schemes[scheme])
 
 
 def weight_cog(counts: ConceptCounts) -> csr_array:
     """The paper's weightCOG: tfweight · L_COG."""
-    return _like(counts.tf, _unit_rows(counts.tf) * counts.level.data)
+    return with_values(counts.tf, unit_rows(counts.tf).data * counts.level.data)
 
 
 def concept_similarity(
@@ -108,14 +111,14 @@ def concept_similarity(
     It sums max(ratio_a, ratio_b) · weight_a · weight_b over shared concepts. Each matrix of
     ratios must have the same entries as its weights, in the same order.
     """
-    by_concept = _like(weights_b, np.arange(weights_b.nnz)).tocsc()
+    by_concept = weights_b.tocsc()
     postings = (by_concept.indptr.astype(np.int64), by_concept.indices.astype(np.int64))
     similarity = np.zeros((weights_a.shape[0], weights_b.shape[0]))
     _accumulate(
         (weights_a.indptr.astype(np.int64), weights_a.indices.astype(np.int64)),
         np.array([weights_a.data, ratios_a.data], np.float64),
         postings,
-        np.array([weights_b.data[by_concept.data], ratios_b.data[by_concept.data]], np.float64),
+        np.array([by_concept.data, ratios_b.tocsc().data], np.float64),
         similarity,
     )
     return similarity
@@ -126,8 +129,7 @@ def concept_vectors(weights: csr_array, ratios: csr_array) -> csr_array:
 
     Their product puts sqrt(ratio_a · ratio_b) where the paper's similarity has the maximum.
     """
-    scaled = _like(weights, weights.data * np.sqrt(ratios.data))
-    return _like(weights, _unit_rows(scaled))
+    return unit_rows(with_values(weights, weights.data * np.sqrt(ratios.data)))
 
 
 @kernel
@@ -145,25 +147,3 @@ def _accumulate(
             for other in range(posting_starts[concept], posting_starts[concept + 1]):
                 share = max(ratio, posting_values[1, other])
                 similarity[row, texts[other]] += share * weight * posting_values[0, other]
-
-
-def _like(matrix: csr_array, values: NDArray[np.number]) -> csr_array:
-    return csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
-
-
-def _rows(matrix: csr_array) -> NDArray[np.intp]:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
-def _unit_rows(matrix: csr_array) -> Floats:
-    rows = _rows(matrix)
-    norms = np.sqrt(np.bincount(rows, matrix.data**2, matrix.shape[0]))
-    return np.asarray(matrix.data / np.where(norms > 0, norms, 1)[rows])
-
-
-def _ranks(matrix: csr_array, values: Floats) -> NDArray[np.intp]:
-    """Each entry's rank within its row, from 0 for the greatest value."""
-    rows = _rows(matrix)
-    ranks = np.empty(len(values), np.intp)
-    ranks[np.lexsort((-values, rows))] = np.arange(len(values)) - matrix.indptr[rows]
-    return ranks

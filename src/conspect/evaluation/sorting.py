@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from conspect.errors import InputError
 from conspect.indexing.workers import Workers
+from conspect.numeric import Indices
 from conspect.sorting.clustering import Grouping, Plan, first_copies
 from conspect.sorting.collection import Collection
-from conspect.sorting.geometry import Indices
 from conspect.sorting.learning import Recipe, folds, prepare, train, without
 from conspect.sorting.lessons import Lesson, category_key, labels_of
-from conspect.sorting.lexicon import opening
 from conspect.sorting.results import CategoryScores, ClusterScores
+from conspect.sorting.tokens import opening
 
 BINS = 10  # of confidence, for the calibration error
 

@@ -13,10 +13,10 @@ from conspect.records import Skipped, Source
 from conspect.sorting.collection import Shelf
 from conspect.sorting.learning import Recipe, learn
 from conspect.sorting.lessons import Lesson, category_key, read_corrections
-from conspect.sorting.lexicon import opening
 from conspect.sorting.model import Model
 from conspect.sorting.results import Categorized
 from conspect.sorting.teaching import Memory, Teaching, checked
+from conspect.sorting.tokens import opening
 
 
 class Run:

@@ -7,8 +7,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.neighbours import largest
+from conspect.algebra.rows import group_sums
 from conspect.kernels import kernel
-from conspect.sorting.geometry import Dense, Indices, group_sums, largest
+from conspect.numeric import Dense, Indices
 
 VOTERS = 5  # the k of k-nearest-neighbour clustering
 # Thresholds are tried at these quantiles of the similarities, since no scale suits every weighting.
@@ -88,5 +90,5 @@ def _keep_largest(groups: Indices, similarities: Dense, k: int) -> Indices:
 
 def _cohesion(groups: Indices, similarities: Dense) -> float:
     """The summed length of the groups' composite vectors, which k-means also raises."""
-    with_own = group_sums(similarities, groups, groups.max() + 1)[groups, np.arange(len(groups))]
+    with_own = group_sums(similarities, groups)[groups, np.arange(len(groups))]
     return float(np.sqrt(np.maximum(np.bincount(groups, with_own), 0)).sum())

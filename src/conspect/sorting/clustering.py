@@ -12,23 +12,14 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.kmeans import RESTARTS, by_size, kmeans
+from conspect.algebra.rows import Rows, dense, group_centres
 from conspect.errors import InputError, LimitError
+from conspect.numeric import Dense, Indices, spread_sample
 from conspect.sorting import classic
 from conspect.sorting.collection import Collection
 from conspect.sorting.consensus import consensus, extend, natural_groups
-from conspect.sorting.geometry import (
-    Dense,
-    Indices,
-    Rows,
-    dense,
-    group_sums,
-    renumber,
-    spread_sample,
-    unit,
-)
-from conspect.sorting.kmeans import kmeans
 from conspect.sorting.labels import name_clusters
-from conspect.sorting.lexicon import opening
 from conspect.sorting.results import (
     CONCEPT_WEIGHTINGS,
     Cluster,
@@ -37,6 +28,7 @@ from conspect.sorting.results import (
     check_choice,
 )
 from conspect.sorting.sessions import even_groups
+from conspect.sorting.tokens import opening
 from conspect.sorting.views import Axes, Survey, survey
 
 if TYPE_CHECKING:
@@ -48,7 +40,6 @@ SAMPLE = 5000  # documents that the default method's graphs hold; the rest are p
 MOST_COMPARED = 10_000  # documents for a method that compares every pair: about 2 GB
 MOST_CLUSTERS = 500  # for -k; bounded groups may be any number
 REPRESENTATIVES = 3
-KMEANS_RESTARTS = 5
 QUADRATIC = ("hac", "single-pass", "knn")
 
 
@@ -130,7 +121,7 @@ class Grouping:
             return one_pass(self._similarities, plan.threshold)
         k = plan.k or int(natural_groups(self._axes.take(self.sample)).max()) + 1
         if plan.method == "kmeans":
-            return kmeans(self._rows, k, restarts=KMEANS_RESTARTS)
+            return kmeans(self._rows, k, restarts=RESTARTS)
         if plan.method == "hac":
             return classic.cut(self.tree, k)
         return classic.with_best_threshold(one_pass, self._similarities, k)
@@ -145,7 +136,7 @@ class Grouping:
         if self.weighting in CONCEPT_WEIGHTINGS:
             from conspect.concepts.weights import concept_vectors
 
-            return concept_vectors(*self._concepts).astype(np.float32)
+            return concept_vectors(*self._concepts)
         if self.weighting == "embeddings":
             return self.collection.vectors()
         return self.view if self.weighting == "auto" else self.survey.terms
@@ -185,7 +176,7 @@ class Clustering:
         firsts = np.arange(len(collection)) if bounded else first_copies(collection)
         distinct, self._distinct_of = np.unique(firsts, return_inverse=True)
         self.grouping = Grouping(collection.part(distinct), plan.weighting)
-        self.groups = renumber(self.grouping.divide(plan)[self._distinct_of])
+        self.groups = by_size(self.grouping.divide(plan)[self._distinct_of])
         self.distinct_groups = self.groups[distinct]
 
     @property
@@ -233,7 +224,7 @@ def first_copies(collection: Collection) -> Indices:
 
 
 def _typicality(view: Dense, groups: Indices) -> Dense:
-    centres = unit(group_sums(view, groups, groups.max() + 1))
+    centres = group_centres(view, groups)
     return np.asarray(np.einsum("ij,ij->i", view, centres[groups]).round(4))
 
 

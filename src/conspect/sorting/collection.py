@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from conspect.algebra.rows import group_centres
 from conspect.indexing.tasks import embed_texts, embedded_text
 from conspect.indexing.workers import Workers, batched
+from conspect.numeric import Dense, unit
 from conspect.reading.passages import split_passages
 from conspect.records import Document
-from conspect.sorting.geometry import Dense, group_sums, unit
-from conspect.sorting.lexicon import Tokens, opening, tokenize
+from conspect.sorting.tokens import Tokens, opening, tokenize
 from conspect.store.matrices import document_vectors
 
 if TYPE_CHECKING:
@@ -133,5 +134,4 @@ def _embed_documents(model: str, documents: list[list[str]]) -> Dense:
     )
     lengths = np.array([[len(text)] for text in texts], np.float32)
     owners = np.repeat(np.arange(len(documents)), [len(passages) for passages in documents])
-    means: Dense = unit(group_sums(unit(vectors) * lengths, owners, len(documents)))
-    return means
+    return group_centres(unit(vectors) * lengths, owners, len(documents))

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.rows import Rows
+from conspect.numeric import TINY, Dense, softmax, unit
 from conspect.sorting.features import Features
-from conspect.sorting.geometry import TINY, Dense, Rows, softmax, unit
 
 PRIOR_SPREAD = 0.5  # of log sharpness: how readily a few held-out examples overrule the usual
 SURE = (0.8, 0.95)  # from the first, errors are usually under half as frequent as overall

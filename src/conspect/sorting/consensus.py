@@ -8,20 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from conspect.sorting.geometry import (
-    Dense,
-    Indices,
-    group_sums,
-    links,
-    membership,
-    neighbour_graph,
-    orthonormal,
-    principal_axes,
-    random_walk,
-    symmetric_walk,
-    unit,
-)
-from conspect.sorting.kmeans import kmeans
+from conspect.algebra.axes import orthonormal, principal_axes
+from conspect.algebra.kmeans import kmeans
+from conspect.algebra.neighbours import neighbour_graph, random_walk, symmetric_walk
+from conspect.algebra.rows import group_centres, group_sums, links, membership, unit_rows
+from conspect.numeric import Dense, Indices, unit
 from conspect.sorting.views import Axes, Blend
 
 # Views from coarse to fine, each with the neighbours of its graph. Their errors differ.
@@ -49,11 +40,11 @@ def consensus(axes: Axes, k: int) -> Indices:
     runs = np.array(list(_runs(axes, k))).T
     width = runs.max() + 1
     columns = runs + width * np.arange(runs.shape[1])
-    votes = unit(links(columns, np.ones(runs.shape, np.float32), columns.max() + 1))
+    votes = unit_rows(links(columns, np.ones(runs.shape, np.float32), columns.max() + 1))
     fragments = kmeans(votes, FRAGMENTS * k)
     sizes = np.bincount(fragments)
-    agreement = group_sums(votes, fragments, len(sizes)) / sizes[:, None]
-    centres = unit(group_sums(axes.view(), fragments, len(sizes)))
+    agreement = group_sums(votes, fragments) / sizes[:, None]
+    centres = group_centres(axes.view(), fragments)
     return _merge_by_average(np.hstack([agreement, CLOSENESS * centres]), sizes, k)[fragments]
 
 
@@ -62,7 +53,7 @@ def natural_groups(axes: Axes) -> Indices:
     view = axes.view()
     groups = consensus(axes, _natural_count(view))
     while groups.max():
-        centres = unit(group_sums(view, groups, groups.max() + 1))
+        centres = group_centres(view, groups)
         cosines = np.triu(centres @ centres.T, 1)
         kept, gone = divmod(int(cosines.argmax()), len(cosines))
         if cosines[kept, gone] < ALIKE:
@@ -89,8 +80,7 @@ def _diffused(view: Dense, graph: csr_array, k: int) -> Dense:
     averaged = walk @ (walk @ view)
     count = min(k, MOST_EIGENVECTORS)
     joined = np.hstack([unit(averaged), unit(_eigenvectors(graph, averaged, count))])
-    rows: Dense = unit(principal_axes(joined, 2 * count + 8))
-    return rows
+    return unit(principal_axes(joined, 2 * count + 8))
 
 
 def _eigenvectors(graph: csr_array, guess: Dense, count: int) -> Dense:
@@ -134,7 +124,7 @@ def _natural_count(view: Dense) -> int:
 
 def _count_by_modularity(graph: csr_array, fragments: Indices) -> int:
     """Merge the fragments with the densest links between them, while that raises modularity."""
-    members = membership(fragments, fragments.max() + 1)
+    members = membership(fragments)
     between = (members @ graph @ members.T).toarray() / graph.sum()
     while len(between) > 1:
         degrees = between.sum(axis=1)
@@ -158,7 +148,7 @@ class Boundaries(NamedTuple):
     @classmethod
     def fit(cls, view: Dense, groups: Indices) -> Boundaries:
         sizes = np.bincount(groups)
-        means = group_sums(view, groups, len(sizes)) / sizes[:, None].astype(np.float32)
+        means = group_sums(view, groups) / sizes[:, None].astype(np.float32)
         departures = view - means[groups]
         spread = departures.T @ departures / len(view)
         sphere = (np.trace(spread) / len(spread) + 1e-6) * np.eye(len(spread))

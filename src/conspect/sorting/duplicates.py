@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from conspect.errors import InputError
 from conspect.kernels import kernel
 from conspect.language.scanner import scan
+from conspect.numeric import Indices
 from conspect.records import Document
-from conspect.sorting.geometry import Indices
 from conspect.sorting.results import Duplicates
 
 RUN = 3  # words in a shingle: longer runs are surer, and broken by lighter edits

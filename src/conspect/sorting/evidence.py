@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from unicodedata import normalize
 
-import numpy as np
 from scipy.sparse import csr_array
 
+from conspect.algebra.rows import per_cell, with_values
 from conspect.language.stopwords import STOP_WORDS
+from conspect.numeric import Dense, Indices, best
 from conspect.sorting.features import Space
-from conspect.sorting.geometry import Dense, Indices
-from conspect.sorting.lexicon import Tokens
+from conspect.sorting.tokens import Tokens
 
 PHRASES = 4
 CONSIDERED = 10  # of a document's strongest terms and pairs
@@ -25,9 +25,8 @@ def evidence(
 ) -> Iterator[list[str]]:
     """For each text, its strongest terms, joined into phrases where it has them side by side."""
     for row, (start, end) in enumerate(pairwise(contributions.indptr.tolist())):
-        values = contributions.data[start:end]
-        best = [at for at in np.argsort(-values, kind="stable")[:CONSIDERED] if values[at] > 0]
-        names = (space.name(contributions.indices[start + at]) for at in best)
+        strongest = best(contributions.data[start:end], CONSIDERED)
+        names = (space.name(contributions.indices[start + at]) for at in strongest)
         strong = [term for name in names for term in name.split() if term not in STOP_WORDS]
         numbers = tokens.numbers[tokens.bounds[row] : tokens.bounds[row + 1]].tolist()
         yield _phrases(
@@ -37,9 +36,9 @@ def evidence(
 
 def contributions(named: csr_array, weights: Dense, chosen: Indices) -> csr_array:
     """How much each cell favours its row's chosen category over the average one."""
-    categories = np.repeat(chosen, np.diff(named.indptr))
+    categories = per_cell(named, chosen)
     leads = weights[named.indices, categories] - weights.mean(axis=1)[named.indices]
-    return csr_array((named.data * leads, named.indices, named.indptr), shape=named.shape)
+    return with_values(named, named.data * leads)
 
 
 def _phrases(strong: list[str], numbers: list[int], tokens: Tokens, text: str) -> list[str]:

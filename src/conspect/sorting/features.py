@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from conspect.algebra.rows import scale_rows, with_values
+from conspect.numeric import Dense, Indices
 from conspect.output.archives import Archive
 from conspect.sorting.collection import Collection
-from conspect.sorting.geometry import Dense, Indices, scale_rows, with_values
-from conspect.sorting.lexicon import Lexicon, Tokens
+from conspect.sorting.lexicon import Lexicon, Wording
 from conspect.sorting.results import CONCEPT_WEIGHTINGS, CategoryWeighting
+from conspect.sorting.tokens import Tokens
 
 if TYPE_CHECKING:
     from conspect.concepts.results import Scheme
@@ -66,8 +68,8 @@ class Space:
 
     @classmethod
     def restore(cls, archive: Archive) -> Space:
-        settings, idf = archive.settings, archive.arrays["concept_idf"]
-        return cls(settings["weighting"], Lexicon.restore(archive), settings["concepts"], idf)
+        settings, rarity = archive.settings, archive.arrays["concept_idf"]
+        return cls(settings["weighting"], Lexicon.restore(archive), settings["concepts"], rarity)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         settings, arrays = self.lexicon.stored()
@@ -85,17 +87,18 @@ class Space:
         return self.concepts[column] if self.concepts else self.lexicon.name(column)
 
     def features(self, tokens: Tokens, meaning: Dense, concepts: ConceptCounts | None) -> Features:
-        terms = self.lexicon.term_vectors(tokens)
+        wording = Wording(self.lexicon, tokens)
+        terms = wording.terms()
         named, ratios = terms, csr_array((len(meaning), 0), dtype=np.float32)
         style = np.zeros((len(meaning), 0), np.float32)
         if concepts is not None:
             named, ratios = self._weigh_concepts(concepts)
         elif self.kind == "counts":
-            named = self.lexicon.counts(tokens)
+            named = wording.counts
         elif self.kind == "auto":
-            named = sparse.hstack([terms, PAIR_WEIGHT * self.lexicon.pair_vectors(tokens)], "csr")
-            style = self.lexicon.style_vectors(tokens)
-        known = np.sqrt(self.lexicon.known_shares(tokens))
+            named = sparse.hstack([terms, PAIR_WEIGHT * wording.pairs()], "csr")
+            style = wording.style()
+        known = np.sqrt(wording.known_shares())
         deployed = csr_array((len(meaning), len(self.lexicon.terms)), dtype=np.float32)
         is_name = np.zeros((len(meaning), 1), bool)
         return Features(named, ratios, deployed, scale_rows(terms, known), style, meaning, is_name)
@@ -111,8 +114,8 @@ class Space:
         columns = np.array(
             [self._column_of.get(concept, -1) for concept in counts.concepts], np.int64
         )
-        idf = np.append(self.concept_idf, 0)[columns]
-        weights = concept_weights(counts, cast("Scheme", self.kind), idf)
+        rarity = np.append(self.concept_idf, 0)[columns]
+        weights = concept_weights(counts, cast("Scheme", self.kind), rarity)
         cells = columns[weights.indices]
         kept = (cells >= 0) & (weights.data > 0)
         starts = np.append(0, np.cumsum(kept))[weights.indptr]

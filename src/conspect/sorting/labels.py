@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conspect.concepts.generic import LOOSE_MODIFIERS, SUPPORT_VERBS, names_nothing
+from conspect.algebra.rows import holders
+from conspect.concepts.generic import is_telling, names_nothing
 from conspect.concepts.phrases import noun_phrases
 from conspect.language.analysis import analyze_many
 from conspect.language.sentences import split_sentences
 from conspect.language.stopwords import STOP_WORDS
+from conspect.numeric import Indices
 from conspect.records import Document
 from conspect.sorting.collection import Collection
-from conspect.sorting.geometry import Indices
-from conspect.sorting.lexicon import opening, tokenize
+from conspect.sorting.lexicon import Wording
+from conspect.sorting.tokens import opening, tokenize
 from conspect.sorting.views import Survey
 
 TERMS = 10
@@ -79,10 +81,10 @@ def _boilerplate(collection: Collection, found: Survey, clusters: int) -> Indice
     """
     size = len(collection)
     if size > FEW or clusters > 1:
-        return np.flatnonzero(np.bincount(found.terms.indices) >= EVERYWHERE * size)
+        return np.flatnonzero(holders(found.terms) >= EVERYWHERE * size)
     backwards = [opening(document)[::-1] for document in collection.documents()]
     ending = commonprefix(backwards)[::-1] if size > 1 else ""  # noqa: RUF071 - no paths
-    return np.asarray(found.lexicon.counts(tokenize([ending])).indices, np.int64)
+    return np.asarray(Wording(found.lexicon, tokenize([ending])).counts.indices, np.int64)
 
 
 def _contrasts(
@@ -175,9 +177,8 @@ def _stems(texts: list[str]) -> list[list[str]]:
 
 
 def _is_telling(phrase: str) -> bool:
-    vague = phrase in LOOSE_MODIFIERS or phrase in SUPPORT_VERBS
-    generic = names_nothing(phrase.removesuffix("s"), "") or names_nothing(phrase, "")
-    return len(phrase) > 1 and not phrase.isdigit() and not vague and not generic
+    telling = is_telling(phrase, "") and not names_nothing(phrase.removesuffix("s"), "")
+    return telling and len(phrase) > 1 and not phrase.isdigit()
 
 
 def _labels(phrases: list[str]) -> Iterator[str]:

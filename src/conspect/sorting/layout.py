@@ -6,16 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from conspect.algebra.axes import principal_axes
+from conspect.algebra.neighbours import nearest, neighbour_graph
 from conspect.kernels import kernel
+from conspect.numeric import Dense, Indices, spread_sample
 from conspect.sorting.collection import Collection
-from conspect.sorting.geometry import (
-    Dense,
-    Indices,
-    nearest,
-    neighbour_graph,
-    principal_axes,
-    spread_sample,
-)
 from conspect.sorting.results import Cluster, Point
 
 MOST_PULLED = 6000  # documents that shape the map; the others settle beside their nearest

@@ -13,18 +13,19 @@ from numpy.typing import NDArray
 
 from conspect.errors import InputError
 from conspect.indexing.workers import Workers
+from conspect.numeric import Dense, Indices, spread_sample
 from conspect.records import Document
 from conspect.sorting.collection import Collection
 from conspect.sorting.confidence import Calibration, Centres
 from conspect.sorting.features import Features, Kind, Space, concepts_of
-from conspect.sorting.geometry import Dense, Indices, spread_sample
 from conspect.sorting.lessons import Lesson, category_key
-from conspect.sorting.lexicon import MANY_TEXTS, Lexicon, opening, tokenize
+from conspect.sorting.lexicon import MANY_TEXTS, Lexicon, Wording
 from conspect.sorting.methods import METHODS
 from conspect.sorting.model import Judge, Model
 from conspect.sorting.patterns import Terms, closed_patterns, deploy, transactions
 from conspect.sorting.results import CategoryMethod, CategoryWeighting, Pattern, check_choice
 from conspect.sorting.ridge import Neighbourhood
+from conspect.sorting.tokens import opening, tokenize
 
 MOST_UNLABELLED = 4000  # documents learned from: their graph is quadratic in this
 MOST_EMBEDDED = 80  # examples of each category; past these, an example's words are enough
@@ -202,7 +203,7 @@ def _mine(texts: list[str], lexicon: Lexicon) -> list[list[Terms]]:
     """Each text's closed patterns, as columns of the lexicon."""
     split = [transactions(text) for text in texts]
     tokens = tokenize([part for parts in split for part in parts], stress_titles=False)
-    paragraphs = iter(np.split(lexicon.columns(tokens), tokens.bounds[1:-1]))
+    paragraphs = iter(np.split(Wording(lexicon, tokens).columns, tokens.bounds[1:-1]))
     mined = []
     for parts in split:
         own = (next(paragraphs) for _ in parts)

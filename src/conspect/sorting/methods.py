@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from conspect.algebra.neighbours import largest
+from conspect.algebra.rows import dense, links, per_cell, unit_rows, with_values
+from conspect.numeric import TINY, Dense, shares, unit
 from conspect.sorting import ridge
 from conspect.sorting.features import Features
-from conspect.sorting.geometry import TINY, Dense, dense, largest, links, unit, with_values
 from conspect.sorting.patterns import evolve
 from conspect.sorting.results import CategoryMethod
 from conspect.sorting.ridge import Neighbourhood, Parameters
@@ -38,9 +40,7 @@ def _as_vectors(features: Features) -> Features:
         return features
     from conspect.concepts.weights import concept_vectors
 
-    return features._replace(
-        named=concept_vectors(features.named, features.ratios).astype(np.float32)
-    )
+    return features._replace(named=concept_vectors(features.named, features.ratios))
 
 
 def _fit_ridge(features: Features, targets: Dense, graph: Neighbourhood | None) -> Parameters:
@@ -49,10 +49,6 @@ def _fit_ridge(features: Features, targets: Dense, graph: Neighbourhood | None) 
 
 def _score_ridge(features: Features, parameters: Parameters) -> Dense:
     return ridge.score(_as_vectors(features), parameters)
-
-
-def _shares(scores: Dense) -> Dense:
-    return np.asarray(scores / np.maximum(scores.sum(axis=1, keepdims=True), TINY), np.float32)
 
 
 def _fit_matcher(features: Features, targets: Dense, _: object) -> Parameters:
@@ -64,9 +60,9 @@ def _fit_matcher(features: Features, targets: Dense, _: object) -> Parameters:
 def _score_matcher(features: Features, parameters: Parameters) -> Dense:
     """Steps 6 to 10. A text in which no term reaches the threshold keeps them all."""
     counts = features.named
-    highest = np.repeat(counts.max(axis=1).toarray(), np.diff(counts.indptr))
+    highest = per_cell(counts, counts.max(axis=1).toarray())
     frequent = with_values(counts, counts.data >= np.minimum(highest, MATCHER_THRESHOLD))
-    return _shares(frequent @ parameters["named"])
+    return shares(frequent @ parameters["named"])
 
 
 def _fit_bayes(features: Features, targets: Dense, _: object) -> Parameters:
@@ -88,7 +84,7 @@ def _fit_neighbours(features: Features, targets: Dense, _: object) -> Parameters
     labelled = targets.sum(axis=1) > 0
     examples = features.take(labelled)
     return {
-        "named": unit((unit(examples.named).T @ targets[labelled]).T).T,
+        "named": unit((unit_rows(examples.named).T @ targets[labelled]).T).T,
         "targets": targets[labelled],
         "weights": examples.named.data,
         "ratios": examples.ratios.data,
@@ -112,7 +108,7 @@ def _score_neighbours(features: Features, parameters: Parameters) -> Dense:
     else:
         similarities = features.named @ examples.T
     voters, votes = largest(dense(similarities), min(VOTERS, len(targets)))
-    return _shares(links(voters, votes, len(targets)) @ targets)
+    return shares(links(voters, votes, len(targets)) @ targets)
 
 
 def _fit_patterns(features: Features, targets: Dense, _: object) -> Parameters:
@@ -127,7 +123,7 @@ def _fit_patterns(features: Features, targets: Dense, _: object) -> Parameters:
 
 
 def _score_patterns(features: Features, parameters: Parameters) -> Dense:
-    return _shares(with_values(features.named, features.named.data > 0) @ parameters["named"])
+    return shares(with_values(features.named, features.named.data > 0) @ parameters["named"])
 
 
 METHODS: dict[CategoryMethod, Method] = {

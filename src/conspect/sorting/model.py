@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from conspect.errors import InputError, ModelError
 from conspect.language.embeddings import DEFAULT_MODEL
+from conspect.numeric import Dense
 from conspect.output.archives import load_model, save_model
 from conspect.records import Source
 from conspect.sorting.collection import Collection
 from conspect.sorting.confidence import Calibration, Centres
 from conspect.sorting.evidence import contributions, evidence
 from conspect.sorting.features import Features, Space, concepts_of
-from conspect.sorting.geometry import Dense
 from conspect.sorting.lessons import category_key
-from conspect.sorting.lexicon import opening, tokenize
 from conspect.sorting.methods import METHODS
 from conspect.sorting.results import Categorized, CategoryMethod, Pattern, Reason
 from conspect.sorting.ridge import Parameters
+from conspect.sorting.tokens import opening, tokenize
 
 KIND = "categories"
 _PARAMETER = "parameter_"

@@ -11,7 +11,8 @@ from math import ceil
 import numpy as np
 from scipy.sparse import csr_array
 
-from conspect.sorting.geometry import Dense, with_values
+from conspect.algebra.rows import per_cell, scale_rows, with_values
+from conspect.numeric import Dense
 
 LEAST_SUPPORT = 0.2  # the share of a document's paragraphs that must hold a pattern
 LONGEST = 6  # terms in a pattern
@@ -82,16 +83,16 @@ def closed_patterns(paragraphs: Sequence[Terms], support: float = LEAST_SUPPORT)
 def deploy(documents: Iterable[Sequence[Terms]], width: int) -> csr_array:
     """Each document's d-pattern: the closed patterns that hold each term, scaled to sum to one."""
     columns: list[int] = []
-    shares: list[float] = []
+    parts: list[float] = []
     starts = [0]
     for patterns in documents:
         counts = Counter(term for pattern in patterns for term in set(pattern))
         total = counts.total()
         for term in sorted(counts):
             columns.append(term)
-            shares.append(counts[term] / total)
+            parts.append(counts[term] / total)
         starts.append(len(columns))
-    cells = (np.array(shares, np.float32), np.array(columns, np.int64), starts)
+    cells = (np.array(parts, np.float32), np.array(columns, np.int64), starts)
     return csr_array(cells, shape=(len(starts) - 1, width))
 
 
@@ -116,6 +117,5 @@ def shuffle(positives: csr_array, shared: np.ndarray) -> csr_array:
     inside = with_values(positives, positives.data * shared).sum(axis=1)
     outside = with_values(positives, positives.data * ~shared).sum(axis=1)
     gain = 1 + inside * (1 - 1 / DAMPING) / np.maximum(outside, 1e-12)
-    sizes = np.diff(positives.indptr)
-    factors = np.where(shared, 1 / DAMPING, np.repeat(gain, sizes)) * np.repeat(outside > 0, sizes)
-    return with_values(positives, positives.data * factors)
+    factors = np.where(shared, 1 / DAMPING, per_cell(positives, gain))
+    return scale_rows(with_values(positives, positives.data * factors), outside > 0)

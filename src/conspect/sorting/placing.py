@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from conspect.algebra.rows import group_centres
 from conspect.errors import ModelError
 from conspect.output.archives import load_model, save_model
 from conspect.records import Source
 from conspect.sorting.clustering import Clustering
 from conspect.sorting.collection import Collection
 from conspect.sorting.consensus import Boundaries
-from conspect.sorting.geometry import group_sums, unit
 from conspect.sorting.lexicon import Lexicon
 from conspect.sorting.model import check_embedding, usable
 from conspect.sorting.results import Cluster, Placed
@@ -26,7 +26,7 @@ def save_clusters(path: Source, clustering: Clustering, clusters: Sequence[Clust
     settings, arrays = found.lexicon.stored()
     settings["labels"] = [cluster.label for cluster in clusters]
     settings["embedding"] = clustering.collection.model
-    arrays["centres"] = unit(group_sums(view, groups, len(clusters)))
+    arrays["centres"] = group_centres(view, groups)
     arrays |= Boundaries.fit(view, groups)._asdict()
     for block, directions, origin in zip(
         Axes._fields, found.projection.directions, found.projection.origins, strict=True

@@ -9,17 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from conspect.algebra.neighbours import neighbour_graph, random_walk, symmetric_walk
+from conspect.algebra.rows import Rows
+from conspect.numeric import TINY, Dense, shares, softmax, unit
 from conspect.sorting.features import Features
-from conspect.sorting.geometry import (
-    TINY,
-    Dense,
-    Rows,
-    neighbour_graph,
-    random_walk,
-    softmax,
-    symmetric_walk,
-    unit,
-)
 from conspect.sorting.views import Blend, Projection
 
 Parameters = dict[str, NDArray[Any]]
@@ -169,9 +162,7 @@ class Neighbourhood:
         walk, reached = symmetric_walk(self._graph), seeds
         for _ in range(20):
             reached = REACH * (walk @ reached) + seeds
-        reached = reached / np.maximum(reached.sum(axis=0), TINY)
-        shares = reached / np.maximum(reached.sum(axis=1, keepdims=True), TINY)
-        return np.asarray(np.log(shares + 0.01))
+        return np.log(shares(shares(reached, axis=0)) + 0.01)
 
 
 def _centred(scores: Dense) -> Dense:

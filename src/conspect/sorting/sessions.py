@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from conspect.sorting.geometry import Dense, Indices, group_sums, unit
-from conspect.sorting.kmeans import kmeans
+from conspect.algebra.kmeans import kmeans
+from conspect.algebra.rows import group_centres
+from conspect.numeric import Dense, Indices
 
 MOST_SEATED = 400  # documents reseated together: the assignment is cubic in this
 RESEATINGS = 8
@@ -22,7 +23,7 @@ def _divide(rows: Dense, sizes: Indices, *, reseat: bool) -> Indices:
     """Halve the rows where two means would, at the nearest place that fills whole groups."""
     if len(sizes) == 1:
         return np.zeros(len(rows), np.int64)
-    centres = unit(group_sums(rows, kmeans(rows, 2), 2))
+    centres = group_centres(rows, kmeans(rows, 2), 2)
     leaning = rows @ (centres[0] - centres[1])
     ends = np.cumsum(sizes)[:-1]
     natural = np.clip((leaning > 0).mean(), 0.1, 0.9) * len(rows)  # bounds the depth
@@ -40,7 +41,7 @@ def _reseat(rows: Dense, groups: Indices, count: int) -> Indices:
     from scipy.optimize import linear_sum_assignment
 
     for _ in range(RESEATINGS):
-        cosines = rows @ unit(group_sums(rows, groups, count)).T
+        cosines = rows @ group_centres(rows, groups, count).T
         before, groups = groups, groups[linear_sum_assignment(-cosines[:, groups])[1]]
         if np.array_equal(before, groups):
             break

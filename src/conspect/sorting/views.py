@@ -9,16 +9,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from conspect.algebra.axes import principal_axes, principal_directions
+from conspect.algebra.rows import Rows
+from conspect.numeric import Dense, Indices, unit
 from conspect.sorting.collection import Collection
-from conspect.sorting.geometry import (
-    Dense,
-    Indices,
-    Rows,
-    principal_axes,
-    principal_directions,
-    unit,
-)
-from conspect.sorting.lexicon import Lexicon, Tokens
+from conspect.sorting.lexicon import Lexicon, Wording
+from conspect.sorting.tokens import Tokens
 
 AXES = (96, 96, 24)  # of topics, meaning and style
 
@@ -44,8 +40,7 @@ class Axes(NamedTuple):
     def view(self, blend: Blend = USUAL) -> Dense:
         """One unit row a document."""
         topics, meaning = unit(self.topics[:, : blend.axes]), unit(self.meaning[:, : blend.axes])
-        rows: Dense = unit(np.hstack([topics, blend.meaning * meaning, blend.style * self.style]))
-        return rows
+        return unit(np.hstack([topics, blend.meaning * meaning, blend.style * self.style]))
 
     @classmethod
     def of(cls, rows: Rows) -> Axes:
@@ -110,4 +105,5 @@ def survey(collection: Collection, sample: Indices) -> Survey:
 
 def blocks_of(part: Collection, lexicon: Lexicon, tokens: Tokens) -> tuple[csr_array, Dense, Dense]:
     """What a `Projection` takes."""
-    return lexicon.term_vectors(tokens), part.vectors(), lexicon.style_vectors(tokens)
+    wording = Wording(lexicon, tokens)
+    return wording.terms(), part.vectors(), wording.style()

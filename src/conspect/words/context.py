@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from conspect.concepts.corpus import quote
 from conspect.numeric import best
 from conspect.words.results import Context, Line, Neighbour
-from conspect.words.space import near_tokens, too_few
+from conspect.words.space import too_few
 from conspect.words.vocabulary import Uses, Vocabulary
 
 SIDE = 60  # characters of a concordance line on each side of the word
@@ -83,7 +83,7 @@ def log_likelihood(
 
 
 def _collocates(vocabulary: Vocabulary, uses: Uses) -> tuple[Neighbour, ...]:
-    near = np.unique(np.concatenate([at for _, at, _ in near_tokens(vocabulary, uses, WINDOW)]))
+    near = np.unique(np.concatenate([at for _, at, _ in vocabulary.near(uses, WINDOW)]))
     size, words = len(vocabulary.keys), vocabulary.token_words
     together = np.bincount(words[near], minlength=size)
     counts = np.bincount(words[words >= 0], minlength=size)

@@ -7,10 +7,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.numeric import best, unit
-from conspect.words.algebra import Vectors, clusters
+from conspect.algebra.kmeans import RESTARTS, kmeans
+from conspect.algebra.rows import group_centres
+from conspect.numeric import Dense, best, idf, unit
 from conspect.words.results import Group, Listing, Sense
-from conspect.words.space import ENOUGH_USES, Space, near_tokens
+from conspect.words.space import ENOUGH_USES, Space
 from conspect.words.vocabulary import NOUN
 
 GROUPED_WORDS = 600  # the commonest nouns and terms; rarer ones have vectors too poor to group
@@ -43,7 +44,8 @@ def word_groups(space: Space, k: int | None, depth: int) -> Listing[Group]:
 def _split(
     space: Space, rows: NDArray[np.intp], k: int, depth: int, parent: str
 ) -> tuple[Group, ...]:
-    groups, centres = clusters(space.vectors[rows], k)
+    groups = kmeans(space.vectors[rows], k, restarts=RESTARTS)
+    centres = group_centres(space.vectors[rows], groups)
     closeness = space.vectors[rows] @ centres.T
     own = closeness[np.arange(len(rows)), groups]
 
@@ -74,11 +76,11 @@ def word_senses(space: Space, typed: str) -> Listing[Sense]:
     word = vocabulary.require(typed)
     step = math.ceil(vocabulary.counts[word] / SAMPLED_USES)
     uses = vocabulary.uses.only(np.flatnonzero(vocabulary.uses.word == word)[::step])
-    pairs = list(near_tokens(vocabulary, uses, SENSE_WINDOW))
+    pairs = list(vocabulary.near(uses, SENSE_WINDOW))
     owners, tokens = (np.concatenate([pair[side] for pair in pairs]) for side in (0, 1))
     around = vocabulary.token_words[tokens]
     owners, around = owners[around != word], around[around != word]
-    rarity = np.log(len(vocabulary.token_words) / np.maximum(vocabulary.counts, 1))
+    rarity = idf(vocabulary.counts, len(vocabulary.token_words))
     sums = np.zeros((len(uses.word), space.vectors.shape[1]))
     np.add.at(sums, owners, (space.vectors_of(around) - space.centre) * rarity[around, None])
     contexts = unit(sums)
@@ -104,11 +106,12 @@ def word_senses(space: Space, typed: str) -> Listing[Sense]:
     return Listing(vocabulary.spellings[word], found, space.thin(word))
 
 
-def _distinct_clusters(contexts: Vectors) -> NDArray[np.intp]:
+def _distinct_clusters(contexts: Dense) -> NDArray[np.intp]:
     """The finest clustering whose clusters are all large enough and unlike each other."""
     senses = np.zeros(len(contexts), np.intp)
     for k in range(2, min(MOST_SENSES, len(contexts) // (ENOUGH_USES // 2)) + 1):
-        groups, centres = clusters(contexts, k)
+        groups = kmeans(contexts, k, restarts=RESTARTS)
+        centres = group_centres(contexts, groups)
         alike = np.triu(centres @ centres.T, 1).max()
         if alike < SAME_SENSE and np.bincount(groups).min() >= SMALLEST_SENSE * len(groups):
             senses = groups

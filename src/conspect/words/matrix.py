@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conspect.algebra.rows import count_matrix
 from conspect.errors import InputError, LimitError
 from conspect.output.files import replacing
 from conspect.output.tables import write_table
 from conspect.records import Source
-from conspect.words.algebra import count_matrix
 from conspect.words.vocabulary import Vocabulary
 
 if TYPE_CHECKING:

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from conspect.algebra.rows import count_matrix, holders, tf_idf_rows
 from conspect.concepts.clauses import CLAUSES
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.tables import Names
 from conspect.concepts.terms import terms_of
+from conspect.numeric import idf
 from conspect.store.arrays import Arrays
-from conspect.words.algebra import count_matrix, unit_rows
 from conspect.words.results import Pair
 from conspect.words.space import Space, space_of
 from conspect.words.vocabulary import LINK, NOUN, STOP, TOKENS, VERB, VERSION, Vocabulary
@@ -37,10 +38,8 @@ class Pairs:
 
     @cached_property
     def weights(self) -> csr_array:
-        """Unit rows of log counts, where a pattern that joins many pairs weighs little."""
-        pairs = np.bincount(self.counts.indices, minlength=len(self.patterns))
-        rarity = np.log1p(len(self.first) / np.maximum(pairs, 1))
-        return unit_rows(self.counts.log1p().multiply(rarity).tocsr())
+        """Unit tf-idf rows, where a pattern that joins many pairs weighs little."""
+        return tf_idf_rows(self.counts, idf(holders(self.counts), len(self.first)))
 
     @cached_property
     def totals(self) -> NDArray[np.float32]:

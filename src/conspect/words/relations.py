@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.kmeans import RESTARTS, kmeans
+from conspect.algebra.rows import count_matrix, group_centres, unit_rows
 from conspect.concepts.clauses import wording
 from conspect.errors import NotFoundError
 from conspect.numeric import best, unit
-from conspect.words.algebra import clusters, count_matrix, ppmi, reduced, unit_rows
 from conspect.words.pairs import Pairs
 from conspect.words.results import Listing, Neighbour, Pair, RelationGroup
+from conspect.words.weighting import ppmi, reduced
 
 ALTERNATES = 10  # neighbours put in place of each word, as in latent relational analysis
 ALTERNATE_WEIGHT = 0.3  # of all the pairs that they make, against the pair itself
@@ -101,7 +103,8 @@ def relation_clusters(pairs: Pairs, k: int) -> Listing[RelationGroup]:
         return Listing("relations", (), thin)
     weights, spellings = pairs.weights[rows], pairs.space.vocabulary.spellings
     vectors = reduced(weights, RELATION_DIMENSIONS)
-    groups, centres = clusters(vectors, k)
+    groups = kmeans(vectors, k, restarts=RESTARTS)
+    centres = group_centres(vectors, groups)
 
     def relation(number: int) -> RelationGroup:
         closeness = vectors @ centres[number] * (groups == number)

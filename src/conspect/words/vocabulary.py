@@ -18,7 +18,7 @@ from conspect.errors import NotFoundError
 from conspect.records import Analysis, Document
 from conspect.store.arrays import Arrays, ranges
 
-VERSION = f"1.{MENTIONS.version}.{TERMS_VERSION}"  # of everything that this package caches
+VERSION = f"2.{MENTIONS.version}.{TERMS_VERSION}"  # of everything that this package caches
 
 NOUN, VERB, ADJECTIVE, LINK, OTHER, STOP = range(6)
 """Classes of token. The first three carry content, a link is a preposition or conjunction, and
@@ -102,6 +102,20 @@ class Vocabulary:
     def sentences(self) -> NDArray[np.int64]:
         """A number for each token's sentence, in ascending order."""
         return self.tokens.places("sentence")
+
+    def near(
+        self, uses: Uses, window: int
+    ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp], int]]:
+        """For each distance and side: the uses that have a content word there, and its token."""
+        content = np.flatnonzero(self.token_words >= 0)
+        sentences = self.sentences()
+        first, last = uses.first, uses.last
+        before, after = np.searchsorted(content, first), np.searchsorted(content, last, "right") - 1
+        for distance in range(1, window + 1):
+            for places in (before - distance, after + distance):
+                found = np.flatnonzero((places >= 0) & (places < len(content)))
+                found = found[sentences[content[places[found]]] == sentences[first[found]]]
+                yield found, content[places[found]], distance
 
 
 def vocabulary_of(corpus: Corpus) -> Vocabulary:

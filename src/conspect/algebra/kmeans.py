@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from conspect.sorting.geometry import Dense, Indices, Rows, dense, group_sums, unit
+from conspect.algebra.rows import Rows, dense, group_centres
+from conspect.numeric import Dense, Indices
 
+RESTARTS = 5  # where one result has to do: more give tighter clusters, more slowly
 MOST_ROUNDS = 25
 SETTLED = 0.002  # the share of rows that may still move: the last few take most of the rounds
 SEED_TRIALS = 5  # candidates weighed for each first centre
@@ -14,10 +16,16 @@ SAME = 1e-5  # a cosine distance within rounding error
 
 
 def kmeans(rows: Rows, k: int, seed: int = 0, restarts: int = 1) -> Indices:
-    """Each row's group in the tightest of several runs. Equal rows always share a group."""
+    """Each row's group in the tightest of several runs, by size. Equal rows share a group."""
     random = np.random.default_rng(seed)
     runs = [_settle(rows, _first_centres(rows, k, random)) for _ in range(restarts)]
-    return max(runs, key=lambda run: run[1])[0]
+    return by_size(max(runs, key=lambda run: run[1])[0])
+
+
+def by_size(groups: Indices) -> Indices:
+    """Number the groups from zero: the largest first, and equal ones by their first member."""
+    _, first, inverse, sizes = np.unique(groups, True, True, True)
+    return np.argsort(np.lexsort((first, -sizes)))[inverse]
 
 
 def _first_centres(rows: Rows, k: int, random: np.random.Generator) -> Dense:
@@ -43,5 +51,5 @@ def _settle(rows: Rows, centres: Dense) -> tuple[Indices, float]:
         before, groups = groups, cosines.argmax(axis=1)
         if (before != groups).mean() <= SETTLED:
             break
-        centres = unit(group_sums(rows, groups, len(centres)))
-    return np.unique(groups, return_inverse=True)[1], float(cosines.max(axis=1).sum())
+        centres = group_centres(rows, groups, len(centres))
+    return groups, float(cosines.max(axis=1).sum())

@@ -1,0 +1,1 @@
+"""Matrices whose rows are documents or words: their axes, neighbours and clusters."""

@@ -1,0 +1,69 @@
+"""Each row's nearest rows, and the graph that they make."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from conspect.algebra.rows import Rows, dense, links, scale_rows, with_values
+from conspect.kernels import kernel
+from conspect.numeric import TINY, Dense, Indices
+
+BLOCK = 512  # rows compared at once: memory against calls
+
+
+def nearest(rows: Rows, count: int, among: Rows | None = None) -> tuple[Indices, Dense]:
+    """Each row's closest rows of `among`, or else its closest other rows, with their products."""
+    others = (rows if among is None else among).T
+    count = min(count, others.shape[1] - (among is None))
+    blocks = []
+    for start in range(0, rows.shape[0], BLOCK):
+        products = dense(rows[start : start + BLOCK] @ others)
+        if among is None:
+            np.fill_diagonal(products[:, start:], -np.inf)
+        blocks.append(largest(products, count))
+    return np.vstack([block[0] for block in blocks]), np.vstack([block[1] for block in blocks])
+
+
+@kernel
+def largest(values: Dense, count: int) -> tuple[Indices, Dense]:
+    """The columns and values of each row's `count` largest cells. Earlier columns win ties."""
+    columns = np.zeros((len(values), count), np.int64)
+    best = np.full((len(values), count), -np.inf, np.float32)
+    peaks = np.empty(count, np.float32)
+    for row in range(len(values) if count else 0):
+        cells, found, kept = values[row], columns[row], best[row]
+        # Each of `count` stripes has a cell as large as the lowest peak, so no lower cell can win.
+        peaks[:] = -np.inf
+        for start in range(0, len(cells) - count + 1, count):
+            stripe = cells[start : start + count]
+            for at in range(count):
+                peaks[at] = max(peaks[at], stripe[at])
+        floor = peaks.min()
+        for column in range(len(cells)):
+            value = cells[column]
+            if value >= floor and value > kept[count - 1]:
+                at = count - 1
+                while at and kept[at - 1] < value:
+                    kept[at], found[at] = kept[at - 1], found[at - 1]
+                    at -= 1
+                kept[at], found[at] = value, column
+    return columns, best
+
+
+def neighbour_graph(rows: Rows, count: int) -> csr_array:
+    """Each row linked to its nearest, by cosine. A mutual link counts twice."""
+    columns, cosines = nearest(rows, count)
+    graph = links(columns, np.maximum(cosines, 1e-3), rows.shape[0])
+    return graph + graph.T
+
+
+def random_walk(graph: csr_array) -> csr_array:
+    """The graph with rows that sum to one, so that a product with it averages over neighbours."""
+    return scale_rows(graph, 1 / np.maximum(graph.sum(axis=1), TINY))
+
+
+def symmetric_walk(graph: csr_array) -> csr_array:
+    """The graph with each link divided by the roots of its two ends' degrees."""
+    factors = np.maximum(graph.sum(axis=1), TINY) ** -0.5
+    return scale_rows(with_values(graph, graph.data * factors[graph.indices]), factors)

@@ -1,0 +1,38 @@
+"""Array work on several cores, with results that do not depend on how many there are."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 8  # each holds a batch in memory, and Python's own share of the work is serial
+
+
+@contextmanager
+def unthreaded_products() -> Iterator[None]:
+    """Keep BLAS to one thread. Its own threads change the rounding, and slow small products."""
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+def in_threads(
+    task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+) -> Iterator[Result]:
+    """Each item's result, in order. The items are drawn in this thread, and only a little ahead."""
+    threads = min(jobs or os.cpu_count() or 1, MOST_THREADS)
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            waiting.append(pool.submit(task, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
