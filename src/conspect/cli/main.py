@@ -6,6 +6,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,8 +14,8 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli.common import learn_app, note
-from conspect.cli.root import Root, respelled
+from conspect.cli.printing import note
+from conspect.cli.root import Root, learn_app, respelled
 from conspect.errors import ConspectError
 
 COLLECT_EVERY = 100_000  # allocations; at Python's 700, collecting takes a fifth of a command
@@ -85,6 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours
         gc.set_threshold(COLLECT_EVERY)
         atexit.register(gc.freeze)  # spares a last walk over objects that are about to go
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads spin 2**26 cycles
         arguments = sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

@@ -205,7 +205,10 @@ def _spans_of(data: Bytes, end: int, hashes: Hashes) -> Offsets:
     edges, spans = np.empty(len(data), np.int64), np.empty((len(data), 2), np.int64)
     count = 0
     for word in range(_find_words(data, (0, end + 1), False, edges, spans)):
-        if _hash(data, spans[word, 0], spans[word, 1]) in hashes:
-            spans[count, 0], spans[count, 1] = spans[word, 0], spans[word, 1]
-            count += 1
+        value = _hash(data, spans[word, 0], spans[word, 1])
+        spans[count, 0], spans[count, 1] = spans[word, 0], spans[word, 1]
+        for wanted in hashes:
+            if value == wanted:
+                count += 1
+                break
     return spans[:count]

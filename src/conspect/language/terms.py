@@ -12,7 +12,6 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
 from conspect.language.scanner import Hashes, hash_lines, hash_words, scan
 from conspect.language.stopwords import STOP_WORDS
 
@@ -59,7 +58,8 @@ def terms_of_lines(lines: bytes) -> Hashes:
 
 def are_stops(hashes: Hashes) -> NDArray[np.bool_]:
     """Which of these are the hashes of stop words."""
-    return _among(hashes, *_stop_hashes())
+    table = _stop_table()
+    return np.asarray(table[hashes % np.uint64(len(table))] == hashes)
 
 
 def content_words(text: str) -> list[str]:
@@ -141,19 +141,15 @@ def _stemmer() -> Stemmer.Stemmer:
 
 
 @cache
-def _stop_hashes() -> tuple[Hashes, NDArray[np.bool_]]:
-    """The stop words' hashes, and which last 16 bits they have."""
-    hashes, endings = hash_words(sorted(STOP_WORDS)), np.zeros(1 << 16, np.bool_)
-    endings[hashes.astype(np.uint16)] = True
-    return hashes, endings
-
-
-@kernel
-def _among(hashes: Hashes, wanted: Hashes, endings: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    found = np.empty(len(hashes), np.bool_)
-    for at, value in enumerate(hashes):
-        found[at] = endings[np.uint16(value)] and value in wanted
-    return found
+def _stop_table() -> Hashes:
+    """The stop words' hashes, each at its remainder by the table's length."""
+    hashes = hash_words(sorted(STOP_WORDS))
+    size = np.uint64(len(hashes) ** 2 // 4)  # about one in eight of such lengths has no collision
+    while len(set((hashes % size).tolist())) < len(hashes):
+        size += np.uint64(1)
+    table = np.zeros(size, np.uint64)
+    table[hashes % size] = hashes
+    return table
 
 
 def _unaccented(word: str) -> str:

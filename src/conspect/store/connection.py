@@ -37,7 +37,7 @@ class Connection:
                     f"{path.parent} has format {stamp}, from a newer Conspect. Upgrade to open it."
                 )
             self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
-            self.run("PRAGMA journal_size_limit = 16000000; PRAGMA wal_autocheckpoint = 4000")
+            self.run("PRAGMA journal_size_limit = 16000000; PRAGMA wal_autocheckpoint = 900")
             if not stamp:
                 self.run("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
                 with self.transaction():
