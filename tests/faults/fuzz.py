@@ -186,7 +186,7 @@ TARGETS = {
         check_dictionary,
         [
             (".dict", _ENTRY),
-            (".dict", "threshold: ,5\n# own\n[A: in <x>]\ntrigger: a\nslot: preposition in\n"),
+            (".dict", "threshold: ,5\n# own\n[A: in <x>]\ntrigger: a\nslot: preposition in\nconditions: noun"),
             (".dict", "[A:b]\ntrigger: a\nslot: subject\nconditions: active\nfillers: any;name"),
         ],
     ),

@@ -11,26 +11,19 @@ from typing import Annotated
 import typer
 
 from conspect.api.analysis import analyze_text
-from conspect.cli.common import (
-    CsvOption,
-    IdColumnOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    TextColumnOption,
-    console,
-    emit,
-    note,
-    note_skipped,
-    open_library,
-    print_table,
-    safe,
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
+    NamedColumns,
+    TableOutput,
+    Working,
 )
+from conspect.cli.printing import console, note, note_skipped, print_table
 from conspect.language.conllu import to_conllu
 from conspect.language.results import Analyzed
-from conspect.records import Columns, Frame, Sentence
+from conspect.output.terminal import safe
+from conspect.records import Frame, Sentence
 
-app = typer.Typer()
+app = Commands()
 
 # PropBank defines its numbered roles verb by verb; these are their usual senses.
 ROLE_NAMES = {
@@ -56,12 +49,16 @@ ROLE_NAMES = {
     "ARGM-PRR": "action",
     "ARGM-TMP": "when",
 }
+_COLUMNS = ("document", "sentence", "frame", "verb", "role", "text", "start", "end")
 LINKING_VERBS = ("be", "become")
 PREFIX_NAMES = {"R": "refers back", "C": "continued"}
 
 
 @app.command()
 def analyze(
+    library: Working,
+    out: TableOutput,
+    columns: NamedColumns,
     sources: Annotated[
         list[str] | None,
         typer.Argument(
@@ -76,34 +73,27 @@ def analyze(
         bool, typer.Option("--tokens", help="Also show each word's lemma, tags and head.")
     ] = False,
     conllu: Annotated[bool, typer.Option("--conllu", help="Print CoNLL-U.")] = False,
-    json: JsonOption = False,
-    csv: CsvOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
 ) -> None:
     """Show who did what to whom in each sentence."""
-    if conllu + json + csv > 1:
+    if conllu + out.json + out.csv > 1:
         raise typer.BadParameter("give only one of --conllu, --json and --csv.")
     if bool(sources) + bool(document) + (text is not None) > 1:
         raise typer.BadParameter("give only one of SOURCE, --text and --document.")
-    with open_library(library, jobs) as opened:
-        results = _noting_languages(
-            opened.analyze(
-                sources or None,
-                documents=document or (),
-                columns=Columns(text_column, id_column),
-                on_skip=note_skipped,
-            )
-            if text is None
-            else [analyze_text(text)]
+    results = _noting_languages(
+        library.analyze(
+            sources or None,
+            documents=document or (),
+            columns=columns,
+            on_skip=note_skipped,
         )
-        if csv:
-            emit((row for analyzed in results for row in analyzed.rows()), csv=True)
-        else:
-            show = partial(_show, titled=text is None, tokens=tokens)
-            emit(results, json=json, render=_print_conllu if conllu else show)
+        if text is None
+        else [analyze_text(text)]
+    )
+    if out.csv:
+        out.emit((row for analyzed in results for row in analyzed.rows()), _COLUMNS)
+    else:
+        show = partial(_show, titled=text is None, tokens=tokens)
+        out.emit(results, render=_print_conllu if conllu else show)
 
 
 def _noting_languages(results: Iterable[Analyzed]) -> Iterator[Analyzed]:

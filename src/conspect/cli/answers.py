@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from conspect.answering.results import Hit, SearchResult
-from conspect.cli.common import console, safe
+from conspect.cli.printing import console
+from conspect.output.terminal import safe
 
 MOST_REASONS = 12  # parts of a score that are named; --json has them all
 

@@ -18,12 +18,12 @@ from conspect.cli.common import (
     LibraryOption,
     TextColumnOption,
     emit,
-    learn_app,
     note,
     open_library,
     print_table,
 )
 from conspect.cli.evaluation import evaluate_app
+from conspect.cli.root import learn_app
 from conspect.cli.sorting_options import (
     FoldersOption,
     LabelColumnOption,

@@ -44,7 +44,6 @@ IdColumnOption = Annotated[
     str | None, typer.Option("--id-column", help="The column that identifies each row.")
 ]
 
-learn_app = typer.Typer(help="Learn a model from examples.", no_args_is_help=True)
 
 WIDEST = 110  # columns; longer lines of prose are hard to read
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from conspect.api.evaluation import DEPTH
+from conspect.cli.commands import Commands
 from conspect.cli.common import (
     CsvOption,
     JobsOption,
@@ -22,7 +23,7 @@ from conspect.cli.common import (
 from conspect.evaluation.retrieval_results import RankerScores
 from conspect.search.options import RANKERS, Expansion
 
-evaluate_app = typer.Typer()
+evaluate_app = Commands()
 
 
 @evaluate_app.callback(invoke_without_command=True)

@@ -8,25 +8,19 @@ from typing import Annotated
 import typer
 
 from conspect.api.extraction import NAMES
-from conspect.cli.common import (
-    CsvOption,
-    IdColumnOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    TextColumnOption,
-    console,
-    emit,
-    note,
-    note_skipped,
-    open_library,
-    safe,
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
+    NamedColumns,
+    TableOutput,
+    Working,
 )
+from conspect.cli.printing import console, note, note_skipped
 from conspect.extraction.results import Extracted, Rows
-from conspect.extraction.tables import table
-from conspect.records import Columns, Source
+from conspect.extraction.tables import HEADERS, table
+from conspect.output.terminal import safe
+from conspect.records import Source
 
-app = typer.Typer()
+app = Commands()
 
 UsingOption = Annotated[
     list[str] | None,
@@ -46,6 +40,9 @@ def model_named(name: str) -> Source:
 
 @app.command()
 def extract(
+    library: Working,
+    out: TableOutput,
+    columns: NamedColumns,
     sources: Annotated[
         list[str] | None, typer.Argument(help="Files, folders, or -. Default: the library.")
     ] = None,
@@ -61,31 +58,24 @@ def extract(
     keep: Annotated[
         bool, typer.Option(help="Pass findings in the library on to `facts` and `graph`.")
     ] = True,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Find role fillers, names and relations, each with its sentence."""
     if not using:
         note("No --using: finding people, organizations and places.")
-    with open_library(library, jobs) as opened:
-        results = opened.extract(
-            *sources or (),
-            using=[model_named(name) for name in using or ()] or NAMES,
-            documents=document,
-            output=output or (),
-            rows=rows,
-            keep=keep,
-            columns=Columns(text_column, id_column),
-            on_skip=note_skipped,
-        )
-    if csv:
-        emit(table(results, rows), json=json, csv=True)
-    elif json or not output:
-        emit(results, json=json, render=_print)
+    results = library.extract(
+        *sources or (),
+        using=[model_named(name) for name in using or ()] or NAMES,
+        documents=document,
+        output=output or (),
+        rows=rows,
+        keep=keep,
+        columns=columns,
+        on_skip=note_skipped,
+    )
+    if out.csv:
+        out.emit(table(results, rows), HEADERS[rows])
+    elif out.json or not output:
+        out.emit(results, render=_print)
     if foreign := [result.document for result in results if not result.english]:
         note(f"Skipped as not English: {len(foreign)}, such as {foreign[0]}.")
     if output:

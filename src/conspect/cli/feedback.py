@@ -7,21 +7,19 @@ from typing import Annotated
 
 import typer
 
-from conspect.answering.results import Round
+from conspect.answering.results import Judgement, Round
 from conspect.api.feedback import ROUNDS, THRESHOLD
-from conspect.cli.common import (
-    CsvOption,
-    JsonOption,
-    LibraryOption,
-    console,
-    emit,
-    note,
-    open_library,
-    safe,
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
+    Opened,
+    Output,
+    TableOutput,
 )
+from conspect.cli.printing import console, note, say
 from conspect.cli.searching import AuthorOption, RankerOption
+from conspect.output.terminal import safe
 
-app = typer.Typer(help="Mark results, so that similar questions do better.", no_args_is_help=True)
+app = Commands(help="Mark results, so that similar questions do better.", no_args_is_help=True)
 
 FIELDS = ("id", "query", "document", "start", "relevant", "suggestion", "author")
 
@@ -33,6 +31,8 @@ def place_of(passage: str) -> int | str:
 
 @app.command()
 def add(
+    library: Opened,
+    out: Output,
     query: Annotated[str, typer.Argument(help="The question that was asked.")],
     document: Annotated[str, typer.Argument(help="An id, the end of one, or a path on disk.")],
     passage: Annotated[
@@ -42,89 +42,77 @@ def add(
         bool, typer.Option("--relevant/--not-relevant", help="Whether it answers the question.")
     ] = True,
     author: AuthorOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Mark a passage or a document as an answer to a question, or as none."""
     place = None if passage is None else place_of(passage)
-    with open_library(library) as opened:
-        mark = opened.feedback(
-            query, document, place, relevant=relevant, author=author, shared=author is None
-        )
+    mark = library.feedback(
+        query, document, place, relevant=relevant, author=author, shared=author is None
+    )
     verdict = "relevant" if mark.relevant else "not relevant"
-    emit(
+    out.emit(
         [mark],
-        json=json,
-        render=lambda _: print(safe(f"Mark {mark.id}: {mark.document} is {verdict}.")),
+        render=lambda _: say(f"Mark {mark.id}: {mark.document} is {verdict}."),
     )
 
 
 @app.command("import")
 def import_(
+    library: Opened,
+    out: Output,
     judgements: Annotated[Path, typer.Argument(help="TREC, BEIR, SMART, JSON Lines or a table.")],
     queries: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The texts of queries that it names by id.")
     ] = None,
     author: Annotated[str | None, typer.Option(metavar="NAME", help="The expert's name.")] = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Keep an expert's judgements, for everyone's searches."""
-    with open_library(library) as opened:
-        marks, notes = opened.import_feedback(judgements, queries, author=author)
+    marks, notes = library.import_feedback(judgements, queries, author=author)
     for remark in notes:
         note(remark)
-    if json:
-        emit(marks, json=True)
+    if out.json:
+        out.emit(marks)
     else:
-        print(f"{len(marks):,} judgements of {len({mark.query for mark in marks}):,} queries")
+        say(f"{len(marks):,} judgements of {len({mark.query for mark in marks}):,} queries")
 
 
 @app.command("list")
 def list_(
+    library: Opened,
+    out: TableOutput,
     author: Annotated[str | None, typer.Option(metavar="NAME", help="Only this author's.")] = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the marks, oldest first."""
-    with open_library(library) as opened:
-        marks = opened.judgements(author=author)
-    if not marks:
-        note("There is no feedback yet.")
-    emit(marks, json=json, csv=csv, fields=FIELDS)
+    marks = library.judgements(author=author)
+    out.emit(marks, Judgement, fields=FIELDS, empty="There is no feedback yet.")
 
 
 @app.command()
 def undo(
+    library: Opened,
+    out: Output,
     ids: Annotated[list[str] | None, typer.Argument(help="Else your last mark or import.")] = None,
     author: Annotated[str | None, typer.Option(metavar="NAME", help="Whose marks.")] = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Remove marks, and print them."""
-    with open_library(library) as opened:
-        emit(opened.undo_feedback(ids or (), author=author), json=json, fields=FIELDS)
+    out.emit(library.undo_feedback(ids or (), author=author), fields=FIELDS)
 
 
 @app.command()
 def loop(
+    library: Opened,
+    out: TableOutput,
     query: Annotated[str | None, typer.Argument(help="A judged query. Else every one.")] = None,
     threshold: Annotated[float, typer.Option(help="The agreement at which to stop.")] = THRESHOLD,
     rounds: Annotated[int, typer.Option(min=0, help="The most expansions to try.")] = ROUNDS,
     n: Annotated[int, typer.Option("-n", min=1, help="Documents that are compared.")] = 10,
     ranker: RankerOption = "auto",
     author: AuthorOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Expand a query and search again until the results agree with the marks."""
-    with open_library(library) as opened:
-        found = opened.reformulate(
-            query, threshold=threshold, rounds=rounds, n=n, ranker=ranker, author=author
-        )
-    emit(found, json=json, csv=csv, render=_print_round)
+    found = library.reformulate(
+        query, threshold=threshold, rounds=rounds, n=n, ranker=ranker, author=author
+    )
+    out.emit(found, Round, render=_print_round)
 
 
 def _print_round(one: Round) -> None:

@@ -7,19 +7,26 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli.common import CsvOption, JsonOption, LibraryOption, emit, note, open_library
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
+    Opened,
+    Output,
+    TableOutput,
+)
+from conspect.cli.printing import note
+from conspect.peers.protocol import Peer
 
-app = typer.Typer(help="Register the other libraries that --peers asks.", no_args_is_help=True)
+app = Commands(help="Register the other libraries that --peers asks.", no_args_is_help=True)
 
 NameArgument = Annotated[str, typer.Argument(help="What hits from this peer will be marked with.")]
 
 
 @app.command()
 def add(
+    library: Opened,
+    out: Output,
     name: NameArgument,
     url: Annotated[str, typer.Argument(help="Where it is served: https://HOST:PORT.")],
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Register a peer. Its token is read from standard input, or asked for."""
     token = (
@@ -27,38 +34,31 @@ def add(
         if sys.stdin.isatty()
         else sys.stdin.readline()
     )
-    with open_library(library) as opened:
-        opened.add_peer(name, url, token)
-        emit(
-            [peer for peer in opened.peers() if peer.name == name],
-            json=json,
-            fields=("name", "url"),
-        )
+    library.add_peer(name, url, token)
+    out.emit(
+        [peer for peer in library.peers() if peer.name == name],
+        fields=("name", "url"),
+    )
 
 
 @app.command("list")
-def list_peers(
-    library: LibraryOption = None, json: JsonOption = False, csv: CsvOption = False
-) -> None:
+def list_peers(library: Opened, out: TableOutput) -> None:
     """List the peers, and how useful each has been."""
-    with open_library(library) as opened:
-        emit(opened.peers(), json=json, csv=csv, empty="No peers. See `conspect peers add`.")
+    out.emit(library.peers(), Peer, empty="No peers. See `conspect peers add`.")
 
 
 @app.command()
-def remove(name: NameArgument, library: LibraryOption = None, json: JsonOption = False) -> None:
+def remove(library: Opened, out: Output, name: NameArgument) -> None:
     """Forget a peer and its token."""
-    with open_library(library) as opened:
-        opened.remove_peer(name)
-    emit([{"removed": name}], json=json, render=lambda _: note(f"Removed {name}."))
+    library.remove_peer(name)
+    out.emit([{"removed": name}], render=lambda _: note(f"Removed {name}."))
 
 
 @app.command()
 def rate(
+    library: Opened,
     name: NameArgument,
     helpful: Annotated[bool, typer.Option("--helpful/--not-helpful")] = True,
-    library: LibraryOption = None,
 ) -> None:
     """Note that one of a peer's hits helped, or did not."""
-    with open_library(library) as opened:
-        opened.rate_peer(name, helpful=helpful)
+    library.rate_peer(name, helpful=helpful)

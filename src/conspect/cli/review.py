@@ -8,21 +8,18 @@ from typing import Annotated
 
 import typer
 
-from conspect.cli.common import (
-    CsvOption,
-    JsonOption,
-    LibraryOption,
-    console,
-    emit,
-    note,
-    open_library,
-    safe,
-)
+from conspect.cli.commands import Commands
 from conspect.cli.extraction import model_named
+from conspect.cli.options import (
+    Opened,
+    TableOutput,
+)
+from conspect.cli.printing import console, note
 from conspect.errors import InputError
 from conspect.extraction.results import UNNAMED, Decision, Entry, Status, check_role
+from conspect.output.terminal import safe
 
-app = typer.Typer()
+app = Commands()
 
 _ANSWERS: dict[str, Status] = {"k": "keep", "d": "drop", "a": "always"}
 _ANSWERS |= {status: status for status in _ANSWERS.values()}
@@ -32,6 +29,8 @@ _LISTED = ("role", "name", "status", "precision", "right", "total")
 
 @app.command()
 def review(
+    library: Opened,
+    out: TableOutput,
     dictionary: Annotated[
         str, typer.Argument(help="A dictionary's file. Default: the library's.")
     ] = "dictionary",
@@ -42,24 +41,20 @@ def review(
     role: Annotated[str | None, typer.Option(help="Go through this role's entries only.")] = None,
     decided: Annotated[bool, typer.Option("--all", help="Ask about decided entries too.")] = False,
     listing: Annotated[bool, typer.Option("--list", help="Print the entries, and stop.")] = False,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Keep, drop or rename a dictionary's entries, best first. Each answer is saved at once."""
     if cut is not None and role:
         raise typer.BadParameter("--cut applies to every role. Leave --role out.")
     model = model_named(dictionary)
-    with open_library(library) as opened:
-        entries = opened.dictionary_entries(model) if cut is None else opened.review(model, cut=cut)
-        entries = [e for e in entries if role is None or e.role.casefold() == role.casefold()]
-        if cut is not None:
-            note(f"Dropped {len(entries):,} entries with a precision below {cut:g}.")
-        if listing or json or csv:
-            emit(entries, json=json, csv=csv, fields=_LISTED)
-        elif cut is None:
-            for decision in _asked([entry for entry in entries if decided or not entry.decided]):
-                opened.review(model, [decision])
+    entries = library.dictionary_entries(model) if cut is None else library.review(model, cut=cut)
+    entries = [e for e in entries if role is None or e.role.casefold() == role.casefold()]
+    if cut is not None:
+        note(f"Dropped {len(entries):,} entries with a precision below {cut:g}.")
+    if listing or not out.for_people:
+        out.emit(entries, Entry, fields=_LISTED)
+    elif cut is None:
+        for decision in _asked([entry for entry in entries if decided or not entry.decided]):
+            library.review(model, [decision])
 
 
 def _asked(entries: Sequence[Entry]) -> Iterator[Decision]:

@@ -7,6 +7,10 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from conspect.cli.commands import Commands
+
+learn_app = Commands(help="Learn a model from examples.", no_args_is_help=True)
+
 SECTIONS = {
     "Keep a library": ("index", "status", "show", "export", "remove", "hide", "check"),
     "Ask and teach": ("search", "similar", "feedback", "outline", "kinds", "unanswered"),

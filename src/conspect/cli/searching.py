@@ -10,32 +10,28 @@ from urllib.parse import quote
 
 import typer
 
-from conspect.answering.results import SearchResult
+from conspect.answering.results import Hit, SearchResult
 from conspect.api.searching import Choices
 from conspect.cli.answers import print_result
-from conspect.cli.common import (
-    CsvOption,
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
     FastOption,
-    IdColumnOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    TextColumnOption,
-    emit,
-    note,
-    note_skipped,
-    open_library,
+    NamedColumns,
+    Opened,
+    TableOutput,
+    Working,
 )
+from conspect.cli.printing import note, note_skipped
 from conspect.cli.root import respelled
 from conspect.errors import InputError
 from conspect.indexing.results import IndexReport
 from conspect.library import Library
-from conspect.output.tables import as_row
+from conspect.output.tables import as_row, names_of
 from conspect.records import KINDS
 from conspect.search.options import RANKERS, Smoothing, require_query
-from conspect.search.results import PeerStatus
+from conspect.search.results import PeerStatus, Similar
 
-app = typer.Typer()
+app = Commands()
 
 TREC_QUERIES = 1000  # ranked at once: speed against the memory of their hits
 
@@ -58,6 +54,9 @@ CountOption = Annotated[int, typer.Option("-n", min=1, help="How many to print."
 
 @app.command()
 def search(
+    library: Working,
+    out: TableOutput,
+    columns: NamedColumns,
     query: Annotated[str | None, typer.Argument(help="A question, or some words.")] = None,
     queries: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Answer every query in this file.")
@@ -99,19 +98,13 @@ def search(
     ] = None,
     smoothing: Annotated[Smoothing | None, typer.Option(help="The poisson ranker's.")] = None,
     fast: FastOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
     trec: Annotated[bool, typer.Option("--trec", help="Print a TREC run of documents.")] = False,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Find the passages that answer a question."""
     asked = _asked(query, queries)
     if trec and (kind or choose):
         raise typer.BadParameter("--trec ranks whole documents, so it takes no --kind or --choose.")
-    if trec and (json or csv):
+    if trec and not out.for_people:
         raise typer.BadParameter("give one of --trec, --json and --csv.")
     if choose and queries:
         raise typer.BadParameter("--choose follows one QUERY's suggestion. Give no --queries.")
@@ -123,55 +116,52 @@ def search(
         parameters=_numbers(settings),
         smoothing=smoothing,
     )
-    with open_library(library, jobs) as opened:
-        if sources:
-            report = opened.index(sources, fast=fast, text_column=text_column, id_column=id_column)
-            for skipped in report.skipped:
-                note_skipped(skipped)
-            choices["documents"] = _narrowed(opened, sources, report)
-        if trec:
-            _print_run(opened, asked, n, choices, peers=peers)
-            return
+    if sources:
+        report = library.index(sources, fast=fast, text_column=columns.text, id_column=columns.id)
+        for skipped in report.skipped:
+            note_skipped(skipped)
+        choices["documents"] = _narrowed(library, sources, report)
+    if trec:
+        _print_run(library, asked, n, choices, peers=peers)
+        return
 
-        def ask(id: str, text: str) -> SearchResult:
-            result = opened.search(
-                text,
-                n,
-                kind=kind,
-                id=id,
-                author=author,
-                rerank=rerank,
-                record=queries is None,
-                peers=peers,
-                explain=explain,
-                **choices,
-            )
-            _note_peers(result.peers)
-            return result
+    def ask(id: str, text: str) -> SearchResult:
+        result = library.search(
+            text,
+            n,
+            kind=kind,
+            id=id,
+            author=author,
+            rerank=rerank,
+            record=queries is None,
+            peers=peers,
+            explain=explain,
+            **choices,
+        )
+        _note_peers(result.peers)
+        return result
 
-        if choose:
-            asked["1"] = _followed(opened, ask("1", asked["1"]), choose, author)
-        results = (ask(id, text) for id, text in asked.items())
-        if csv:
-            rows = ({"query": r.query, **as_row(hit)} for r in results for hit in r.hits)
-            emit(rows, json=json, csv=True)
-        else:
-            emit(results, json=json, render=lambda r: print_result(r, titled=len(asked) > 1))
+    if choose:
+        asked["1"] = _followed(library, ask("1", asked["1"]), choose, author)
+    results = (ask(id, text) for id, text in asked.items())
+    if out.csv:
+        rows = ({"query": r.query, **as_row(hit)} for r in results for hit in r.hits)
+        out.emit(rows, ("query", *names_of(Hit)))
+    else:
+        out.emit(results, render=lambda r: print_result(r, titled=len(asked) > 1))
 
 
 @app.command()
 def similar(
+    library: Opened,
+    out: TableOutput,
     document: Annotated[str, typer.Argument(help="An id, the end of one, or a path on disk.")],
     n: CountOption = 10,
     ranker: RankerOption = "hybrid",
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the documents most like one."""
-    with open_library(library) as opened:
-        alike = opened.similar(document, n, ranker=ranker)
-    emit(alike, json=json, csv=csv, empty="No other document is like it.")
+    alike = library.similar(document, n, ranker=ranker)
+    out.emit(alike, Similar, empty="No other document is like it.")
 
 
 def _asked(query: str | None, queries: Path | None) -> dict[str, str]:

@@ -8,22 +8,22 @@ from typing import Annotated
 
 import typer
 
-from conspect.api.tokens import Role
-from conspect.cli.common import (
-    CsvOption,
+from conspect.api.tokens import AccessToken, Role
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
     FastOption,
     JobsOption,
-    JsonOption,
     LibraryOption,
-    emit,
-    note,
-    open_library,
+    Opened,
+    Output,
+    TableOutput,
 )
+from conspect.cli.printing import note
 from conspect.library import Library
 from conspect.server.limits import REQUESTS_PER_MINUTE
 
-app = typer.Typer()
-token_app = typer.Typer(help="Say who may use the server.", no_args_is_help=True)
+app = Commands()
+token_app = Commands(help="Say who may use the server.", no_args_is_help=True)
 app.add_typer(token_app, name="token")
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="Who holds the token.")]
@@ -87,33 +87,26 @@ def mcp(
 
 @token_app.command()
 def create(
+    library: Opened,
+    out: Output,
     name: NameArgument,
     role: Annotated[
         Role, typer.Option(help="A reader searches, reads and gives feedback. An editor does all.")
     ] = "reader",
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Make a token, and show it once."""
-    with open_library(library) as opened:
-        emit([opened.create_token(name, role)], json=json, render=lambda made: print(made.token))
+    out.emit([library.create_token(name, role)], render=lambda made: print(made.token))
     note(f"This {role} token is shown only now. The server asks everyone for a token from now on.")
 
 
 @token_app.command("list")
-def list_tokens(
-    library: LibraryOption = None, json: JsonOption = False, csv: CsvOption = False
-) -> None:
+def list_tokens(library: Opened, out: TableOutput) -> None:
     """List the tokens in force."""
-    with open_library(library) as opened:
-        tokens = opened.tokens()
-    emit(tokens, json=json, csv=csv)
-    if not tokens:
-        note("No token is in force. Make one with `conspect token create NAME`.")
+    none = "No token is in force. Make one with `conspect token create NAME`."
+    out.emit(library.tokens(), AccessToken, empty=none)
 
 
 @token_app.command()
-def revoke(name: NameArgument, library: LibraryOption = None, json: JsonOption = False) -> None:
+def revoke(library: Opened, out: Output, name: NameArgument) -> None:
     """End a token at once."""
-    with open_library(library) as opened:
-        emit([opened.revoke_token(name)], json=json, render=lambda _: note(f"Revoked {name}."))
+    out.emit([library.revoke_token(name)], render=lambda _: note(f"Revoked {name}."))

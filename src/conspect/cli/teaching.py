@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conspect.answering.results import Grouping, Lesson, Method
-from conspect.cli.common import CsvOption, JsonOption, LibraryOption, emit, note, open_library, safe
+from conspect.answering.results import Classified, Grouping, Lesson, Method, Topic, Unanswered
+from conspect.cli.commands import Commands
 from conspect.cli.feedback import place_of
-from conspect.output.tables import as_row
+from conspect.cli.options import (
+    Opened,
+    Output,
+    TableOutput,
+)
+from conspect.cli.printing import note, say
 from conspect.records import KINDS
 
-app = typer.Typer()
-kinds_app = typer.Typer(help="See and correct the kinds of passages.", no_args_is_help=True)
+app = Commands()
+kinds_app = Commands(help="See and correct the kinds of passages.", no_args_is_help=True)
 app.add_typer(kinds_app, name="kinds")
 
 DocumentsArgument = Annotated[
@@ -28,6 +34,8 @@ SHOWN_CHARACTERS = 50  # of a corrected passage, in a table
 
 @app.command()
 def outline(
+    library: Opened,
+    out: TableOutput,
     documents: DocumentsArgument = None,
     by: Annotated[Grouping, typer.Option(help="What counts as a topic.")] = "document",
     plot: Annotated[
@@ -37,52 +45,42 @@ def outline(
         Path | None, typer.Option(metavar="DIR", help="Write a file for each topic and kind.")
     ] = None,
     method: MethodOption = "auto",
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Count each topic's passages by kind, to show what a course lacks."""
-    with open_library(library) as opened:
-        topics = opened.outline(documents or (), by=by, method=method, plot=plot, export=export)
+    topics = library.outline(documents or (), by=by, method=method, plot=plot, export=export)
     fields = ("topic", *KINDS, "lacks")
-    emit(topics, json=json, csv=csv, fields=fields, empty="The library has no text.")
+    out.emit(topics, Topic, fields=fields, empty="The library has no text.")
     for written in filter(None, (plot, export)):
         note(f"Wrote {written}.")
 
 
 @app.command()
 def unanswered(
+    library: Opened,
+    out: TableOutput,
     recheck: Annotated[
         bool, typer.Option("--recheck", help="First drop those that are now covered.")
     ] = False,
     clear: Annotated[bool, typer.Option("--clear", help="Empty the list afterwards.")] = False,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the questions that the library could not answer."""
-    with open_library(library) as opened:
-        questions = opened.unanswered(recheck=recheck, clear=clear)
-    if not questions:
-        note("No question has gone unanswered.")
-    emit(questions, json=json, csv=csv)
+    questions = library.unanswered(recheck=recheck, clear=clear)
+    out.emit(questions, Unanswered, empty="No question has gone unanswered.")
 
 
 @kinds_app.command()
 def show(
+    library: Opened,
+    out: TableOutput,
     documents: DocumentsArgument = None,
     method: MethodOption = "auto",
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List passages with their probability for each kind."""
-    with open_library(library) as opened:
-        passages = opened.kinds(documents or (), method=method)
-    if json or csv:
-        emit(passages, json=json, csv=csv)
+    passages = library.kinds(documents or (), method=method)
+    if not out.for_people:
+        out.emit(passages, Classified)
         return
-    emit(
+    out.emit(
         {
             "document": one.document,
             "start": one.start,
@@ -96,63 +94,53 @@ def show(
 
 @kinds_app.command()
 def ask(
+    library: Opened,
+    out: Output,
     question: Annotated[str, typer.Argument(help="A learner's question.")],
     method: MethodOption = "auto",
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Tell which kind of answer a question wants."""
-    with open_library(library) as opened:
-        emit([opened.kind_of(question, method=method)], json=json, fields=("text", "kind", *KINDS))
+    out.emit([library.kind_of(question, method=method)], fields=("text", "kind", *KINDS))
 
 
 @kinds_app.command()
 def correct(
+    library: Opened,
+    out: Output,
     document: Annotated[str, typer.Argument(help="An id, the end of one, or a path on disk.")],
     passage: Annotated[str, typer.Argument(help="Its start, or words that only it has.")],
     kind: KindArgument,
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Set a passage's kind. Passages like it follow."""
-    with open_library(library) as opened:
-        lesson = opened.correct_kind(document, place_of(passage), kind)
-    emit([lesson], json=json, render=_print_lesson)
+    lesson = library.correct_kind(document, place_of(passage), kind)
+    out.emit([lesson], render=_print_lesson)
 
 
 @kinds_app.command()
 def cue(
+    library: Opened,
+    out: Output,
     words: Annotated[str, typer.Argument(help="A word or phrase.")],
     kind: KindArgument,
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Make a word or phrase count toward a kind."""
-    with open_library(library) as opened:
-        emit([opened.add_cue(words, kind)], json=json, render=_print_lesson)
+    out.emit([library.add_cue(words, kind)], render=_print_lesson)
 
 
 @kinds_app.command()
-def lessons(
-    library: LibraryOption = None, json: JsonOption = False, csv: CsvOption = False
-) -> None:
+def lessons(library: Opened, out: TableOutput) -> None:
     """List the corrections and cue words."""
-    with open_library(library) as opened:
-        found = opened.lessons()
-    if not found:
-        note("There are no corrections or cue words yet.")
-    rows = (as_row(one) if json or csv else {**as_row(one), "text": _opening(one)} for one in found)
-    emit(rows, json=json, csv=csv)
+    found = library.lessons()
+    shown = [replace(one, text=_opening(one)) for one in found] if out.for_people else found
+    out.emit(shown, Lesson, empty="There are no corrections or cue words yet.")
 
 
 @kinds_app.command()
 def forget(
-    id: Annotated[str, typer.Argument(help="As `kinds lessons` lists it.")],
-    library: LibraryOption = None,
+    library: Opened, id: Annotated[str, typer.Argument(help="As `kinds lessons` lists it.")]
 ) -> None:
     """Remove a correction or a cue word."""
-    with open_library(library) as opened:
-        opened.forget_lesson(id)
+    library.forget_lesson(id)
 
 
 def _opening(lesson: Lesson) -> str:
@@ -161,4 +149,4 @@ def _opening(lesson: Lesson) -> str:
 
 def _print_lesson(lesson: Lesson) -> None:
     what = f'"{lesson.cue}" counts toward' if lesson.cue else f'"{_opening(lesson)}…" is'
-    print(safe(f"Lesson {lesson.id}: {what} {lesson.kind}."))
+    say(f"Lesson {lesson.id}: {what} {lesson.kind}.")

@@ -10,7 +10,7 @@ from typing import get_args
 from conspect.errors import InputError
 from conspect.extraction.page import page
 from conspect.extraction.results import Extracted, Rows
-from conspect.extraction.tables import table
+from conspect.extraction.tables import HEADERS, table
 from conspect.output.files import write_text
 from conspect.output.tables import write_table
 from conspect.records import Document, Source
@@ -51,5 +51,5 @@ class Reports:
         results = [result for _, result in found]
         for path in self.paths:
             if path not in pages:
-                write_table(path, table(results, self.rows, labels))
+                write_table(path, table(results, self.rows, labels), HEADERS[self.rows])
         return results

@@ -10,6 +10,10 @@ from conspect.extraction.results import Extracted, Rows
 Row = dict[str, Any]
 
 SENTENCES = " (sentences)"  # ends the name of a column that backs the one it is named after
+HEADERS: dict[Rows, tuple[str, ...]] = {  # of a table without rows
+    "document": ("document",),
+    "finding": ("document", "role", "text", "start", "end", "confidence", "fired", "sentence"),
+}
 
 
 def table(results: Sequence[Extracted], rows: Rows, roles: Iterable[str] = ()) -> list[Row]:

@@ -8,6 +8,8 @@ import orjson
 
 from conspect.records import Document
 
+EXPORTED = ("id", "title", "text", "metadata")
+
 
 def to_json(value: Any) -> bytes:
     """A dataclass or mapping, with its sets and arrays as lists."""
@@ -16,4 +18,4 @@ def to_json(value: Any) -> bytes:
 
 def exported(document: Document) -> dict[str, Any]:
     """A document as a record that `index` can read again."""
-    return {name: getattr(document, name) for name in ("id", "title", "text", "metadata")}
+    return {name: getattr(document, name) for name in EXPORTED}

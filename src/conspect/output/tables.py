@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,10 +18,19 @@ from conspect.records import Source
 SUFFIXES = (".csv", ".xlsx")
 
 Row = Mapping[str, Any]
+Header = type | Sequence[str]
+"""The columns of a table that has no rows: their names, or the dataclass whose fields they are."""
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MOST_XLSX_CHARACTERS = 32_767
 _MOST_XLSX_ROWS = 1_048_576
+
+
+def names_of(header: Header) -> list[str]:
+    """The names of a header's columns."""
+    if isinstance(header, type):
+        return [field.name for field in dataclasses.fields(header)]
+    return list(header)
 
 
 def as_row(item: Any) -> Row:
@@ -31,9 +40,9 @@ def as_row(item: Any) -> Row:
     return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
 
 
-def write_csv(out: TextIO, items: Iterable[Any]) -> None:
+def write_csv(out: TextIO, items: Iterable[Any], header: Header = ()) -> None:
     """Write mappings or dataclasses as CSV, with a header of every field that occurs."""
-    lines = ([_inert(cell) for cell in line] for line in _lines(items))
+    lines = ([_inert(cell) for cell in line] for line in _lines(items, header))
     if out.isatty():
         lines = ([safe(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
     csv.writer(out, lineterminator="\n").writerows(lines)
@@ -45,15 +54,15 @@ def check_table(output: object) -> None:
         raise InputError(f"cannot write a table to {output}. End its name with .csv or .xlsx.")
 
 
-def write_table(path: Source, items: Iterable[Any]) -> None:
+def write_table(path: Source, items: Iterable[Any], header: Header = ()) -> None:
     """Write mappings or dataclasses to a `.csv` or `.xlsx` file."""
     check_table(path)
     with replacing(path) as draft:
         if Path(path).suffix.lower() == ".xlsx":
-            _write_xlsx(draft, _lines(items))
+            _write_xlsx(draft, _lines(items, header))
         else:  # Excel reads UTF-8 only after a byte order mark.
             with draft.open("w", encoding="utf-8-sig", newline="") as out:
-                write_csv(out, items)
+                write_csv(out, items, header)
 
 
 def _write_xlsx(path: Path, lines: list[list[Any]]) -> None:
@@ -74,10 +83,10 @@ def _write_xlsx(path: Path, lines: list[list[Any]]) -> None:
         sheet.autofit(360)
 
 
-def _lines(items: Iterable[Any]) -> list[list[Any]]:
+def _lines(items: Iterable[Any], header: Header) -> list[list[Any]]:
     rows = [as_row(item) for item in items]
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    return [names, *([_cell(row.get(name)) for name in names] for row in rows)] if rows else []
+    names = list(dict.fromkeys(name for row in rows for name in row)) or names_of(header)
+    return [names, *([_cell(row.get(name)) for name in names] for row in rows)] if names else []
 
 
 def _cell(value: Any) -> str | float | None:

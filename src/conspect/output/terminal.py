@@ -1,8 +1,13 @@
-"""A user's text on a terminal."""
+"""Text for people to read: counts, and a user's text on a terminal."""
 
 import re
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 document" or "1,200 documents"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def safe(text: str) -> str:

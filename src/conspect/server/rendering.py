@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from conspect.output.terminal import counted
 from conspect.records import Kind
 from conspect.server import limits
 from conspect.server.prose import plain
@@ -57,11 +58,6 @@ def link(path: str, /, **parameters: Any) -> str:
 def read_link(document: str, start: int | None = None, end: int | None = None) -> str:
     """The address of a document, with a passage of it in view."""
     return link("/read", document=document, start=start, end=end) + "#passage" * (end is not None)
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """Such as "1 document" or "1,200 documents"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def sentence(message: str) -> str:

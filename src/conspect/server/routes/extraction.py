@@ -19,7 +19,7 @@ from conspect.extraction.results import (
     ModelKind,
     Rows,
 )
-from conspect.extraction.tables import table
+from conspect.extraction.tables import HEADERS, table
 from conspect.library import Library
 from conspect.output.tables import write_table
 from conspect.server.names import known_id, known_ids
@@ -148,7 +148,7 @@ async def extract_table(
     def write(library: Library) -> Response:
         found = _extract(library, Extract(using=using, documents=documents, keep=False))
         lines = table(found, rows)
-        return written(f"extractions.{format}", lambda path: write_table(path, lines))
+        return written(f"extractions.{format}", lambda path: write_table(path, lines, HEADERS[rows]))
 
     return await visit.job("Extracting", write, patient=True)
 

@@ -1,0 +1,136 @@
+"""Results on standard output, as text, a table, JSON Lines or CSV; notes on standard error."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from conspect.cli.progress import BARS
+from conspect.output.encoding import to_json
+from conspect.output.tables import Header, as_row, write_csv
+from conspect.output.terminal import safe
+from conspect.records import Skipped
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Item = TypeVar("Item")
+
+WIDEST = 110  # columns; longer lines of prose are hard to read
+
+
+@dataclass(frozen=True, slots=True)
+class Printer:
+    """The form in which a command was asked for its results."""
+
+    json: bool = False
+    csv: bool = False
+
+    @property
+    def for_people(self) -> bool:
+        """Whether neither JSON nor CSV was asked for."""
+        return not (self.json or self.csv)
+
+    def emit(
+        self,
+        items: Iterable[Item],
+        header: Header = (),
+        *,
+        render: Callable[[Item], None] | None = None,
+        fields: Sequence[str] = (),
+        empty: str | None = None,
+    ) -> None:
+        """Print items as JSON Lines, as CSV, each through `render`, or as a table of `fields`.
+
+        If there are none, `empty` is the note, and CSV has only the `header`.
+        """
+        if empty and not (items := list(items)):
+            note(empty)
+        if self.csv:
+            items = list(items)
+            _make_way()
+            write_csv(sys.stdout, items, header)
+        elif each := print_json if self.json else render:
+            for item in items:
+                _make_way()
+                each(item)
+        else:
+            print_table(items, fields)
+
+
+def note(message: str) -> None:
+    """Tell the user something on standard error."""
+    BARS.clear()
+    print(safe(message), file=sys.stderr)
+
+
+def note_skipped(skipped: Skipped) -> None:
+    """Tell the user of a file that could not be read."""
+    note(str(skipped))
+
+
+def say(text: str) -> None:
+    """Print a line of a result as it is, but for what could steer a terminal."""
+    _make_way()
+    print(safe(text))
+
+
+def console() -> Console:
+    """Standard output, with Rich's markup off. Pass users' text through `safe` first."""
+    _make_way()
+    return _console(sys.stdout)
+
+
+def print_json(item: Any) -> None:
+    """Print a dataclass or mapping as one line of JSON."""
+    line = to_json(item).decode()
+    if not line.isascii():  # JSON leaves these raw, but terminals and line readers act on them
+        line = re.sub(r"[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", line)
+    sys.stdout.write(line + "\n")
+
+
+def print_table(items: Iterable[Any], fields: Sequence[str] = ()) -> None:
+    """Print dataclasses or mappings as a plain table: the given fields, or all."""
+    from rich import box
+    from rich.table import Table
+
+    rows = [as_row(item) for item in items]
+    if not rows:
+        return
+    names = fields or list(rows[0])
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in names:
+        number = isinstance(rows[0][name], int | float) and not isinstance(rows[0][name], bool)
+        label = safe(name.replace("_", " "))
+        table.add_column(label, justify="right" if number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(safe(_shown(row[name])) for name in names))
+    console().print(table)
+
+
+def _make_way() -> None:
+    if sys.stdout.isatty():
+        BARS.clear()
+
+
+@cache
+def _console(stream: Any) -> Console:
+    from rich.console import Console
+
+    made = Console(file=stream, markup=False, highlight=False, emoji=False)
+    made.width = min(made.width, WIDEST) if made.is_terminal else WIDEST
+    return made
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else ""
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_shown, value))
+    return "" if value is None else str(value)
