@@ -32,13 +32,13 @@ from sklearn.linear_model import LogisticRegression
 
 import conspect
 from conspect.answering import coverage, ranking
-from conspect.answering.anatomy import excerpt
 from conspect.answering.answer import read
 from conspect.answering.classifiers import Floats
 from conspect.answering.evidence import evidence_of
 from conspect.answering.kinds import kinds_of
 from conspect.answering.question import Question, query_of, question_of
 from conspect.answering.reranker import reranker
+from conspect.answering.statements import excerpt
 from conspect.reading.jsonl import read_objects
 from conspect.records import Passage
 from conspect.search.options import Options
@@ -130,7 +130,9 @@ def searched(library: conspect.Library, typed: str) -> Search:
     snapshot = library.snapshot()
     request, reading = read(request_for(snapshot, typed, Options(), library.workers))
     kinds = kinds_of(snapshot, None)
-    question = question_of(reading.text, kinds.of_question(reading.text), request.statistics)
+    question = question_of(
+        replace(request, query=query_of(reading.text)), kinds.of_question(reading.text)
+    )
     request = replace(request, query=query_of(reading.text))
     first = retrieve(request, ranking.WEIGHED)
     if not len(first.rows):

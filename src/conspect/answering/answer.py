@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
-from itertools import islice
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from conspect.answering import ranking
-from conspect.answering.anatomy import anatomy_of, answering_sentence
+from conspect.answering.classifiers import Floats
 from conspect.answering.coverage import is_covered
 from conspect.answering.kinds import Kinds, by_name, kinds_of, likeliest
 from conspect.answering.question import Question, query_of, question_of
 from conspect.answering.recall import recall
 from conspect.answering.repair import Reading, repair
 from conspect.answering.results import Hit, SearchResult
+from conspect.answering.statements import answering_sentence
 from conspect.answering.steering import Verdicts, steered
 from conspect.answering.suggestions import expansions, senses
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.terms import words_of
 from conspect.records import Kind, Passage
 from conspect.search.options import MOST_HITS, require_count
-from conspect.search.query import matching_spans, parse, terms_of
+from conspect.search.query import parse, terms_of
 from conspect.search.request import Request, Scored
 from conspect.search.retrieval import explanations, retrieve
 from conspect.store.entries import Entries
@@ -57,9 +55,11 @@ def answer(request: Request, reading: Reading, asking: Asking, entries: Entries)
     """The best passages for a request that has been read."""
     require_count(asking.n)
     kinds = kinds_of(request.snapshot, entries)
-    question = question_of(reading.text, kinds.of_question(reading.text), request.statistics)
-    if request.options.ranker == "auto":
+    auto = request.options.ranker == "auto"
+    if auto:
         request = replace(request, query=query_of(reading.text))
+    question = question_of(request, kinds.of_question(reading.text))
+    if auto:
         verdicts = recall(request, question, kinds, entries, asking.author)
         ranked = _ranked_as_answers(request, question, kinds, verdicts, asking)
     else:
@@ -70,7 +70,8 @@ def answer(request: Request, reading: Reading, asking: Asking, entries: Entries)
     narrower = expansions(request, question, best) if covered else []
     follow_ups = dict.fromkeys(filter(None, [reading.did_you_mean, *meanings, *narrower]))
     top = Scored(ranked.top.rows[: asking.n], ranked.top.scores[: asking.n], ranked.top.parts)
-    hits = _hits(request, question, kinds, top, best[: asking.n])
+    shown = zip(best, kinds.of_rows(top.rows), top.scores.tolist(), strict=False)
+    hits = [_hit(question, *one) for one in shown]
     if asking.explain:
         reasons = explanations(request.snapshot, top)
         hits = [replace(hit, explanation=why) for hit, why in zip(hits, reasons, strict=True)]
@@ -120,28 +121,27 @@ def _retrieved(request: Request, kinds: Kinds, kind: Kind | None, n: int) -> Sco
         top = retrieve(request, depth)
         if kind is None:
             return top
-        found = (likeliest(kinds.of_row(row)) for row in top.rows.tolist())
-        kept = np.fromiter(islice((at for at, one in enumerate(found) if one == kind), n), np.int64)
+        kept = kinds.first_of(kind, top.rows, n)
         if len(kept) == n or len(top.rows) < depth or depth == MOST_HITS:
             return Scored(top.rows[kept], top.scores[kept], top.parts)
         depth = min(depth * DEEPENING, MOST_HITS)
 
 
-def _hits(
-    request: Request, question: Question, kinds: Kinds, top: Scored, passages: list[Passage]
-) -> list[Hit]:
-    spans = matching_spans([passage.text for passage in passages], request.query.terms)
-    hits = []
-    for place, (passage, found) in enumerate(zip(passages, kinds.of_rows(top.rows), strict=True)):
-        sentence, start = answering_sentence(anatomy_of(passage), question), passage.start
-        hit = Hit(
-            **asdict(passage),
-            kind=likeliest(found),
-            score=float(top.scores[place]),
-            kinds=by_name(found),
-            answer_start=start + sentence.start if sentence else None,
-            answer_end=start + sentence.end if sentence else None,
-            highlights=tuple((start + first, start + last) for first, last in spans[place]),
-        )
-        hits.append(hit)
-    return hits
+def _hit(question: Question, passage: Passage, kinds: Floats, score: float) -> Hit:
+    sentence, start = answering_sentence(passage, question), passage.start
+    spans = [(start + one.start, start + one.end) for one in question.forms.mentions(passage.text)]
+    return Hit(
+        passage.document,
+        passage.title,
+        passage.heading,
+        passage.page,
+        start,
+        passage.end,
+        passage.text,
+        kind=likeliest(kinds),
+        score=score,
+        kinds=by_name(kinds),
+        answer_start=start + sentence.start if sentence else None,
+        answer_end=start + sentence.end if sentence else None,
+        highlights=tuple(dict.fromkeys(spans)),
+    )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from conspect.answering.phrasing import MODELS, tokens_of
 from conspect.language.terms import stem
 from conspect.output.archives import load_model
 from conspect.records import KINDS, Kind
+from conspect.store.matrices import Vectors
 
 Subject = Literal["questions", "passages"]
 Floats = NDArray[np.float64]
@@ -49,17 +51,21 @@ class LinearModel:
     def __init__(self, name: str) -> None:
         _, settings, arrays = load_model(MODELS / f"{name}.zip", "kinds")
         self._rows = {feature: row for row, feature in enumerate(settings["features"])}
-        self._weights = arrays["weights"].astype(float)
+        weights = arrays["weights"].astype(float)
+        # The last row, of zeros, stands for every feature that the model lacks.
+        self._weights = np.vstack([weights[: len(self._rows)], np.zeros(len(KINDS))])
+        self._meanings = weights[len(self._rows) :]
         self._bias = arrays["bias"].astype(float)
 
-    def logits(self, features: Mapping[str, float], vector: NDArray[np.float32] | None) -> Floats:
-        """Unnormalized log-probabilities, in the order of `KINDS`."""
-        known = [name for name in features if name in self._rows]
-        values = np.array([features[name] for name in known])
-        total = self._bias + values @ self._weights[[self._rows[name] for name in known]]
-        if vector is not None:
-            total += vector @ self._weights[len(self._rows) :]
-        return np.asarray(total)
+    def logits(self, texts: Sequence[Mapping[str, float]], vectors: Vectors | None) -> Floats:
+        """Unnormalized log-probabilities for each text's features, in the order of `KINDS`."""
+        totals = np.array([self._weighed(features) for features in texts]) + self._bias
+        return np.asarray(totals if vectors is None else totals + vectors @ self._meanings)
+
+    def _weighed(self, features: Mapping[str, float]) -> Floats:
+        rows = np.fromiter(map(self._rows.get, features, repeat(-1)), np.int64, len(features))
+        values = np.fromiter(features.values(), float, len(features))
+        return np.asarray(values @ self._weights.take(rows, axis=0))
 
 
 class NaiveBayes:

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conspect.answering.anatomy import anatomy_of
 from conspect.answering.phrasing import phrasing
 from conspect.answering.question import Question, subject_of
 from conspect.answering.ranking import Ranked
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import content_stems, content_words, words_of
+from conspect.language.terms import content_words, words_of
 from conspect.records import Passage, context_of
 from conspect.search.dense import cosines, embed_query
 from conspect.search.query import terms_of
@@ -60,8 +59,9 @@ def signals(
     request: Request, question: Question, rows: Rows, passages: Sequence[Passage]
 ) -> dict[str, float]:
     """What speaks for an answer among the best hits, short of the re-ranker's reading."""
+    terms_in = question.forms.terms_in
     held = [
-        anatomy_of(one).stems.union(content_stems(context_of(one.title, one.heading)))
+        terms_in(one.text) | terms_in(context_of(one.title, one.heading))
         for one in passages[:EXAMINED]
     ]
     words = content_words(subject_of(question.text))

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from itertools import pairwise
+
 import numpy as np
 
-from conspect.answering.anatomy import anatomy_of, cued, defines, unwanted
+from conspect.answering.anatomy import anatomy_of, unwanted
 from conspect.answering.classifiers import Floats
 from conspect.answering.question import Question
+from conspect.answering.statements import cued, defines, sentences_of, tells
+from conspect.language.stopwords import STOP_WORDS
 from conspect.records import Passage
 from conspect.search.bm25 import Bm25
 from conspect.search.dense import cosines, vector_of
@@ -14,6 +19,8 @@ from conspect.search.request import Request
 from conspect.store.segment import Rows
 
 COMPANY = 12  # the best passages; a document that has several of them is on the subject
+
+_WORD = re.compile(r"[^\W_]+")
 
 
 def evidence_of(
@@ -47,18 +54,30 @@ def _opens(passage: Passage, previous: Passage) -> bool:
 
 def _in_text(question: Question, passage: Passage) -> dict[str, float]:
     anatomy = anatomy_of(passage)
-    telling = [sentence for sentence in anatomy.sentences if sentence.tells]
-    held = [question.coverage(sentence.stems) for sentence in telling]
+    telling = [one for one in sentences_of(passage, question) if one.terms and tells(one, passage)]
+    held = [question.coverage(sentence.terms) for sentence in telling]
     in_heading = len(anatomy.heading & question.shares.keys()) / max(len(anatomy.heading), 1)
     defining = any(defines(sentence, question) for sentence in telling)
     return unwanted(anatomy, question) | {
         "length": anatomy.length,
         "explains terms": anatomy.explains_terms,
         "heading": question.coverage(anatomy.heading) * in_heading,
-        "phrase": len(question.pairs & anatomy.pairs) / max(len(question.pairs), 1),
+        "phrase": _in_a_row(question, passage.text),
         "sentence": max(held, default=0.0),
-        "definition": question.wants("factual") * defining,
+        "definition": question.wants["factual"] * defining,
         "cue": max(
             (h * cued(one, question) for h, one in zip(held, telling, strict=True)), default=0
         ),
     }
+
+
+def _in_a_row(question: Question, text: str) -> float:
+    """The share of the subject's pairs of terms that follow each other, but for stop words."""
+    wanted = set(pairwise(question.subject))
+    found = {
+        (first.term, second.term)
+        for first, second in pairwise(question.forms.mentions(text))
+        if (first.term, second.term) in wanted
+        and STOP_WORDS.issuperset(_WORD.findall(text[first.end : second.start].lower()))
+    }
+    return len(found) / max(len(wanted), 1)

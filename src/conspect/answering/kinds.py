@@ -6,11 +6,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from conspect.answering.anchors import Anchor, relocate
 from conspect.answering.classifiers import (
@@ -37,14 +36,13 @@ from conspect.numeric import softmax
 from conspect.records import KINDS, Kind, Passage
 from conspect.search.dense import embed_query
 from conspect.store.entries import Entries
-from conspect.store.matrices import passage_vectors
+from conspect.store.matrices import Vectors, passage_vectors
 from conspect.store.segment import Rows
 from conspect.store.snapshot import Snapshot
 
 CUE_LIFT = 3.0  # log-odds that a teacher's cue word adds to its kind
 LESSON_LIFT = 6.0  # log-odds that a correction adds to a passage with just the same features
 UNRELATED = 0.35  # the likeness below which a correction says nothing about a passage
-REMEMBERED_PASSAGES = 20_000
 
 
 class _Example(NamedTuple):
@@ -67,34 +65,52 @@ class Kinds:
                 self._cues.append((lesson["cue"], lesson["kind"]))
             elif (row := relocate(snapshot, Anchor(**lesson["passage"]))) is not None:
                 self.corrected[row] = lesson["kind"]
-        self.of_row = lru_cache(REMEMBERED_PASSAGES)(self._classify)
+        self._found = np.zeros((snapshot.rows, len(KINDS)))
+        self._known = np.zeros(snapshot.rows, np.bool_)
+        for row, kind in self.corrected.items():
+            self._found[row, KINDS.index(kind)] = self._known[row] = True
 
     def of_question(self, question: str) -> Floats:
         """What a question asks for."""
         if self._method == "naive-bayes":
             return softmax(self._bayes["questions"].logits(question))
-        vector = embed_query(DEFAULT_MODEL, question) if self._embedded else None
+        vectors = embed_query(DEFAULT_MODEL, question)[None] if self._embedded else None
         model = linear_model("questions", embedded=self._embedded)
-        return softmax(model.logits(question_features(question), vector) + self._cued(question))
+        (logits,) = model.logits([question_features(question)], vectors)
+        return softmax(logits + self._cued(question))
 
     def of_rows(self, rows: Rows) -> Floats:
-        """What each of these passages offers."""
-        return np.array([self.of_row(row) for row in rows.tolist()]).reshape(-1, len(KINDS))
+        """What each of these passages offers. Each is classified when it is first asked for."""
+        if len(new := rows[~self._known[rows]]):
+            vectors = passage_vectors(self._snapshot, new) if self._embedded else None
+            self._found[new] = self.of_passages(self._snapshot.passages(new), vectors)
+            self._known[new] = True
+        return self._found[rows]
 
-    def of_passage(self, passage: Passage, vector: NDArray[np.float32] | None = None) -> Floats:
-        """What any passage offers. Its embedding, by the default model, helps a little."""
+    def of_passages(self, passages: Sequence[Passage], vectors: Vectors | None = None) -> Floats:
+        """What any passages offer. Their embeddings, by the default model, help a little."""
         if self._method == "naive-bayes":
-            return softmax(self._bayes["passages"].logits(_with_heading(passage)))
-        model = linear_model("passages", embedded=vector is not None)
-        logits = model.logits(passage_features(own_heading(passage), passage.text), vector)
-        return softmax(logits + self._cued(_with_heading(passage)) + self._by_likeness(passage))
+            bayes = self._bayes["passages"]
+            return softmax(np.array([bayes.logits(_with_heading(one)) for one in passages]))
+        features = [passage_features(own_heading(one), one.text) for one in passages]
+        logits = linear_model("passages", embedded=vectors is not None).logits(features, vectors)
+        if self._cues or self.corrected:
+            logits += [self._cued(_with_heading(one)) + self._by_likeness(one) for one in passages]
+        return softmax(logits)
 
-    def _classify(self, row: int) -> Floats:
-        if row in self.corrected:
-            return np.array([float(kind == self.corrected[row]) for kind in KINDS])
-        vectors = passage_vectors(self._snapshot, [row]) if self._embedded else None
-        (passage,) = self._snapshot.passages([row])
-        return self.of_passage(passage, None if vectors is None else vectors[0])
+    def of_passage(self, passage: Passage) -> Floats:
+        """What one passage offers, by its text alone."""
+        return np.asarray(self.of_passages([passage])[0])
+
+    def first_of(self, kind: Kind, rows: Rows, n: int) -> Rows:
+        """The places of the first `n` rows of a kind. Few more than those are classified."""
+        places: list[int] = []
+        for start in range(0, len(rows), n):
+            found = self.of_rows(rows[start : start + n]).argmax(axis=1)
+            places += (start + np.flatnonzero(found == KINDS.index(kind))).tolist()
+            if len(places) >= n:
+                break
+        return np.array(places[:n], np.int64)
 
     def _cued(self, text: str) -> Floats:
         lifts = np.zeros(len(KINDS))
@@ -145,7 +161,7 @@ def likeliest(probabilities: Floats) -> Kind:
 
 def by_name(probabilities: Floats) -> dict[Kind, float]:
     """Probabilities as a result shows them."""
-    return dict(zip(KINDS, np.round(probabilities, 4).tolist(), strict=True))
+    return dict(zip(KINDS, probabilities.round(4).tolist(), strict=True))
 
 
 def require_kind(name: str) -> Kind:
@@ -166,10 +182,11 @@ def classify_documents(
 ) -> Iterator[Classified]:
     """The kind of each passage of these documents, in reading order."""
     for done, id in enumerate(ids, 1):
-        rows = snapshot.rows_of(id)
-        for row, passage in zip(rows, snapshot.passages(rows), strict=True):
+        rows = np.array(snapshot.rows_of(id))
+        each = zip(rows.tolist(), snapshot.passages(rows), kinds.of_rows(rows), strict=True)
+        for row, passage, found in each:
             yield replace(
-                _classified(kinds.of_row(row), passage.text),
+                _classified(found, passage.text),
                 document=id,
                 start=passage.start,
                 heading=passage.heading or passage.title,

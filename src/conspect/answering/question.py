@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from conspect.answering.classifiers import Floats
-from conspect.language.terms import content_stems, content_words, stem
+from conspect.answering.mentions import Forms
+from conspect.language.scanner import hash_words
+from conspect.language.terms import content_stems
 from conspect.records import KINDS, Kind
-from conspect.search.query import Query, parse, terms_of
-from conspect.search.request import Statistics
+from conspect.search.query import Query, parse
+from conspect.search.request import Request
 
 # Words that say how to answer, not what about. They would match passages on other subjects.
 _SCAFFOLD = re.compile(
@@ -29,28 +31,28 @@ _WHAT_IT_MEANS = re.compile(r"^(\W*what do(?:es)? .+?) (?:mean|stand for)\W*$", 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`subject` holds the stems that it is about, in order, and `shares` their weights out of 1."""
+    """`subject` holds the stems that it is about, in order, and `shares` their weights out of 1.
+
+    `wants` is the probability that it asks for each kind, and `kinds` the same as an array.
+    """
 
     text: str
     kinds: Floats
+    wants: dict[Kind, float]
     subject: tuple[str, ...]
     shares: dict[str, float]
-    pairs: frozenset[tuple[str, str]]
+    forms: Forms
 
-    def wants(self, kind: Kind) -> float:
-        """The probability that it asks for this kind."""
-        return float(self.kinds[KINDS.index(kind)])
-
-    def coverage(self, stems: frozenset[str]) -> float:
+    def coverage(self, stems: Container[str]) -> float:
         """How much of the subject some stems hold, with rare ones counting more."""
-        return sum(share for term, share in self.shares.items() if term in stems)
+        return sum([share for term, share in self.shares.items() if term in stems])
 
 
 def subject_of(text: str) -> str:
     """The question without the words that only frame it."""
     bare = _WHAT_IT_MEANS.sub(r"\1", _HOW_IT_WORKS.sub(r"\1", text))
     bare = _SCAFFOLD.sub(" ", bare)
-    return bare if content_stems(bare) and '"' not in text else text
+    return bare if bare != text and '"' not in text and content_stems(bare) else text
 
 
 def query_of(text: str) -> Query:
@@ -58,11 +60,13 @@ def query_of(text: str) -> Query:
     return replace(parse(subject_of(text)), text=text)
 
 
-def question_of(text: str, kinds: Floats, statistics: Statistics) -> Question:
-    """Weigh a question's terms by their rarity in a collection."""
-    words = content_words(subject_of(text))
-    subject = stem(words)
-    rarities = dict(zip(subject, statistics.idf(terms_of(words)).tolist(), strict=True))
+def question_of(request: Request, kinds: Floats) -> Question:
+    """Weigh the terms of a request's question by their rarity in the collection."""
+    text = request.query.text
+    subject = content_stems(subject_of(text))
+    rarities = dict(zip(subject, request.statistics.idf(hash_words(subject)).tolist(), strict=True))
     total = sum(rarities.values())
     shares = {term: rarity / total for term, rarity in rarities.items()}
-    return Question(text, kinds, tuple(subject), shares, frozenset(pairwise(subject)))
+    wants = dict(zip(KINDS, kinds.tolist(), strict=True))
+    forms = Forms(request.snapshot, request.query.terms)
+    return Question(text, kinds, wants, tuple(subject), shares, forms)

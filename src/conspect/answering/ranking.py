@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conspect.answering.anatomy import excerpt
 from conspect.answering.classifiers import Floats
 from conspect.answering.evidence import evidence_of
 from conspect.answering.kinds import Kinds
 from conspect.answering.question import Question
 from conspect.answering.reranker import reranker
+from conspect.answering.statements import excerpt
 from conspect.answering.steering import Verdicts
 from conspect.search.request import Parts, Request, Scored
 from conspect.store.segment import Rows

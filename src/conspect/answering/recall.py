@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 from conspect.answering.anchors import relocate
 from conspect.answering.judgements import FEEDBACK, Entry, kept
 from conspect.answering.kinds import Kinds
-from conspect.answering.question import Question, question_of, subject_of
+from conspect.answering.question import Question, query_of, question_of, subject_of
 from conspect.answering.repair import repair
 from conspect.answering.steering import Verdicts, rows_judged
 from conspect.language.terms import content_stems
@@ -92,7 +93,7 @@ def _likeness(request: Request, question: Question, kinds: Kinds, text: str) -> 
     """From 0 to 1. Questions on one subject that want different kinds are not alike."""
     if text == question.text:
         return 1.0
-    other = question_of(text, kinds.of_question(text), request.statistics)
+    other = question_of(replace(request, query=query_of(text)), kinds.of_question(text))
     dot = sum(share * other.shares.get(term, 0.0) for term, share in question.shares.items())
     cosine = dot / math.hypot(*question.shares.values()) / math.hypot(*other.shares.values())
     likeness = (cosine - UNLIKE_WORDS) / (1 - UNLIKE_WORDS)

@@ -5,45 +5,67 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain, pairwise, product
 
-from conspect.answering.phrasing import END, START, tokens_of
+from conspect.answering.phrasing import END, NUMBER, START
 from conspect.records import Passage
 
 READ_CHARACTERS = 4_000  # of a passage or question; the rest says nothing new about its kind
+REMEMBERED = 1024  # texts: memory against cutting up a popular one again
+LINE = "¶"  # the piece that stands for a line's end
 
-_VERBS = (
-    "add adjust apply begin calculate call check choose click compare compute convert copy count "
-    "create declare define determine divide draw enter fill find identify insert install label "
-    "make measure move multiply open pass pick place plot press put read record remove repeat "
-    "replace run select set sort start subtract take type use write"
+_SPACED = [
+    ("’", "'"),
+    ("\n", f" {LINE} "),
+    *((f"{mark} ", f" {mark} ") for mark in ".,:"),
+    *((mark, f" {mark} ") for mark in "?!$£€%=;()+×*{}"),
+    *((quote, " ") for quote in '"“”'),
+]
+_VERB = (
+    "add|adjust|apply|begin|calculate|call|check|choose|click|compare|compute|convert|copy|count|"
+    "create|declare|define|determine|divide|draw|enter|fill|find|identify|insert|install|label|"
+    "make|measure|move|multiply|open|pass|pick|place|plot|press|put|read|record|remove|repeat|"
+    "replace|run|select|set|sort|start|subtract|take|type|use|write"
 )
+# Each sign's pieces and pairs of pieces. `&` parts one from the next, and `|` means "or".
 _SOURCES = {
-    "definition": r"\b(?:(?:is|are) (?:an?|called|known as|defined as|termed|said to be)|we call"
-    r"|refers? to|means|stands for|consists? of|the term|defines?|denotes?|states that)\b",
-    "listing": r"\b(?:(?:two|three|four|five|six) (?:\w+ )?(?:types|kinds|categories|parts|classes)"
-    r"|includes?|such as|1[5-9]\d\d|20[0-2]\d)\b",
-    "command": rf"(?:^|[.:,] |\d\. |\bthen |\band |\bwe )(?:{_VERBS.replace(' ', '|')})\b",
-    "sequence": r"\b(?:first|second|third|next|then|finally|afterwards|step \d|steps)\b|^\d+[.)] ",
-    "method": rf"\b(?:to|can|by|must|should) (?:{_VERBS.replace(' ', '|')}|using)\b|\bhow to\b"
-    r"|\b(?:syntax|formula|procedure|algorithm|method|as follows|like this|general form)\b",
-    "fault": r"\b(?:errors?|bugs?|mistakes?|wrong|incorrect\w*|fail\w*|crash\w*|fix\w*|fault"
-    r"|warn\w+|beware|pitfalls?|forg[eo]t\w*|undefined|invalid|garbage|problem|debug\w*)\b",
-    "case": r"\b(?:suppose|imagine|consider|say|let's|let us|assume|in this (?:case|example)"
-    r"|solution|solve|the answer|we (?:get|have|obtain)|gives)\b",
-    "figure": r"[$£€]\s?\d|\d ?(?:%|[-+×*/=] ?\(?\d)|= ?[-$(]?\d",
-    "number": r"\b\d+(?:[.,]\d+)*",
-    "cause": r"\b(?:because|why|reasons?|therefore|thus|hence|since|as a result|leads? to"
-    r"|caus\w+|consequen\w+|so that|explains?|due to|tends? to|in turn|effects?|affects?)\b",
-    "contrast": r"\b(?:whereas|unlike|differ\w*|however|rather than|instead of|in contrast|versus"
-    r"|on the other hand|compared|(?:dis)?advantages?|trade-?offs?|benefits?|drawbacks?"
-    r"|although)\b",
-    "idea": r"\b(?:ideas?|intuiti\w+|think of|in other words|principles?|theory|understand\w*"
-    r"|purpose|argu\w+|relationship|works by)\b",
-    "code": r"[;{}]$|^```",
-    "entry": r"^(?:[-*] )?\**[\w ()'’/-]{2,50}\**(?::|\s[–—]) ?\S",
+    "definition": "is|are a|an|called|termed & known|defined as & said|refer|refers to & we call"
+    " & stands for & consist|consists of & the term & states that"
+    " & means|define|defines|denote|denotes",
+    "listing": "two|three|four|five|six types|kinds|categories|parts|classes|main|basic & such as"
+    " & include|includes",
+    "command": f"{LINE}|.|:|,|then|and|we {_VERB}",
+    "sequence": f"first|second|third|next|then|finally|afterwards|steps & step|{LINE} {NUMBER}",
+    "method": f"to|can|by|must|should {_VERB}|using & how to & as follows & like this"
+    " & general form & syntax|formula|procedure|algorithm|method",
+    "fault": "error|errors|bug|bugs|mistake|mistakes|wrong|incorrect|incorrectly|fail|fails|failed"
+    "|failing|failure|failures|crash|crashes|crashed|crashing|fix|fixes|fixed|fixing|fault|warns"
+    "|warning|warnings|beware|pitfall|pitfalls|forget|forgets|forgetting|forgot|forgotten"
+    "|undefined|invalid|garbage|problem|debug|debugger|debugging",
+    "case": "suppose|imagine|consider|say|let's|assume|solution|solve|gives & let us"
+    " & this case|example & the answer & we get|have|obtain",
+    "figure": f"$|£|€|=|+|-|×|*|/ {NUMBER} & {NUMBER} %",
+    "number": NUMBER,
+    "cause": "because|why|reason|reasons|therefore|thus|hence|since|cause|causes|caused|causing"
+    "|consequence|consequences|consequently|explain|explains|effect|effects|affect|affects"
+    " & a result & lead|leads|due|tend|tends to & so that & in turn",
+    "contrast": "whereas|unlike|differ|differs|different|differently|difference|differences"
+    "|however|versus|compared|advantage|advantages|disadvantage|disadvantages|tradeoff|tradeoffs"
+    "|trade-off|trade-offs|benefit|benefits|drawback|drawbacks|although"
+    " & rather than & instead of & in contrast & other hand",
+    "idea": "idea|ideas|intuition|intuitive|intuitively|principle|principles|theory|understand"
+    "|understanding|purpose|argue|argues|argued|relationship & think of & other words & works by",
+    "code": f";|{{|}} {LINE} & {LINE} ```",
 }
-_SIGNS = {name: re.compile(source, re.MULTILINE) for name, source in _SOURCES.items()}
+_SIGN_OF: dict[str | tuple[str, ...], str] = {
+    pieces if len(pieces) > 1 else pieces[0]: sign
+    for sign, source in _SOURCES.items()
+    for pattern in source.split("&")
+    for pieces in product(*(choices.split("|") for choices in pattern.split()))
+}
+_ENTRY = re.compile(r"\n(?:[-*] )?\**[\w ()'’/-]{2,50}+\**(?::|(?<= )[–—]) ?\S")
 _HEADING_SOURCES = {
     "definition": r"^what (?:is|are)|\b(?:definitions?|terms|glossary|types|summary|reference)\b",
     "method": r"^how (?:to|do)|^\w+ing (?!and\b)\w|\b(?:steps?|procedure|syntax|implementation)\b",
@@ -59,34 +81,42 @@ def own_heading(passage: Passage) -> str:
     return (passage.heading or passage.title).rpartition(" > ")[2]
 
 
-def density(sign: str, text: str) -> float:
-    """The root of a sign's occurrences in a hundred words."""
-    text = text[:READ_CHARACTERS].lower().replace("’", "'")
-    count = len(_SIGNS[sign].findall(text))
-    return math.sqrt(100 * count / (len(text.split()) + 20)) if count else 0.0
+@lru_cache(REMEMBERED)
+def pieces_of(text: str) -> Sequence[str]:
+    """Lower-case words, telling marks and ends of lines. `os.path` and `x-ray` stay whole."""
+    text = f"{text[:READ_CHARACTERS].lower()} "
+    for mark, spaced in _SPACED:
+        text = text.replace(mark, spaced)
+    return [NUMBER if "0" <= piece < ":" else piece for piece in text.split()]
 
 
-def signs_of(text: str) -> dict[str, float]:
-    """The density of each sign that a text has."""
-    return {sign: value for sign in _SIGNS if (value := density(sign, text))}
+def signs_of(pieces: Sequence[str]) -> dict[str, float]:
+    """For each sign that a text has, the root of its occurrences in a hundred pieces."""
+    found = map(_SIGN_OF.get, chain(pieces, pairwise([LINE, *pieces, LINE])))
+    return {sign: _density(count, pieces) for sign, count in Counter(filter(None, found)).items()}
+
+
+def _density(count: int, pieces: Sequence[str]) -> float:
+    return math.sqrt(100 * count / (len(pieces) + 20))
 
 
 def passage_features(heading: str, text: str) -> dict[str, float]:
     """What the classifier of passages sees: signs in the text and heading, and the words."""
-    features = {f"sign {name}": value / 2 for name, value in signs_of(text).items()}
-    heading = heading.lower().lstrip("0123456789. ")
-    features |= {
+    pieces, heading = pieces_of(text), heading.lower().lstrip("0123456789. ")
+    features = {word: math.sqrt(count / len(pieces)) for word, count in Counter(pieces).items()}
+    features.pop(LINE, None)  # it tells how a file was wrapped
+    features |= {f"sign {name}": value / 2 for name, value in signs_of(pieces).items()}
+    entries = _ENTRY.findall(f"\n{text[:READ_CHARACTERS]}")
+    features["sign entry"] = _density(len(entries), pieces) / 2
+    return features | {
         f"heading {name}": 1.0 for name, sign in _HEADING_SIGNS.items() if sign.search(heading)
     }
-    tokens = tokens_of(text[:READ_CHARACTERS])
-    counts = Counter(tokens).items()
-    return features | {word: math.sqrt(count / len(tokens)) for word, count in counts}
 
 
 def question_features(question: str) -> dict[str, float]:
     """What the classifier of questions sees: the opening, words, pairs of words and signs."""
-    tokens = [token for token in tokens_of(question[:READ_CHARACTERS]) if token != "?"]
-    features = dict.fromkeys([*tokens, *map(" ".join, pairwise([START, *tokens, END]))], 0.5)
-    features |= {" ".join([START, *tokens[:length]]): 1.0 for length in (1, 2, 3)}
-    features |= {f"sign {name}": 0.7 for name in signs_of(question)}
-    return features | {"length": math.log1p(len(tokens)) / 2}
+    pieces = [piece for piece in pieces_of(question.rstrip(". ")) if piece not in ("?", ",", "!")]
+    features = dict.fromkeys([*pieces, *map(" ".join, pairwise([START, *pieces, END]))], 0.5)
+    features |= {" ".join([START, *pieces[:length]]): 1.0 for length in (1, 2, 3)}
+    features |= {f"sign {name}": 0.7 for name in signs_of(pieces)}
+    return features | {"length": math.log1p(len(pieces)) / 2}

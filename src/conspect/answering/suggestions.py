@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from conspect.answering.anatomy import REMEMBERED, anatomy_of
 from conspect.answering.classifiers import Floats
 from conspect.answering.phrasing import phrasing
 from conspect.answering.question import Question
+from conspect.answering.signs import pieces_of
+from conspect.language.scanner import hash_words
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import content_stems, words_of
+from conspect.language.terms import content_stems, stem
 from conspect.records import Passage
 from conspect.search.bm25 import bm25
 from conspect.search.expansion import unit_vectors
-from conspect.search.query import terms_of
 from conspect.search.request import Request
 from conspect.store.matrices import passage_vectors
 from conspect.store.segment import Rows
@@ -33,42 +36,35 @@ SENSE_SHARE = 0.1  # of those passages, for a group to count as a sense
 MOST_SENSES = 4
 SAME_MEANING = 0.27  # mean cosine of embeddings above which two groups are one sense
 SAME_WORDS = 0.02  # the same for tf-idf vectors
+REMEMBERED_WORDS = 65_536
 
-_RUN = re.compile(r"(?<![\w`$\\{/.-])[^\W\d_]{2,}(?: [^\W\d_]{2,})*(?![\w`'’(/-])")
+_CODE = re.compile(r"```(?!\{(?!code)).*?```", re.DOTALL)
 _FURNITURE = frozenset(
-    [
-        "example",
-        "examples",
-        "figure",
-        "figures",
-        "table",
-        "section",
-        "chapter",
-        "code",
-        "line",
-        "lines",
-        "following",
-        "previous",
-        "step",
-        "steps",
-        "note",
-        "feature",
-        "program",
-        "output",
-    ]
+    """
+    example examples figure figures table section chapter code line lines following previous step
+    steps note feature program output
+    """.split()  # noqa: SIM905
 )
+
+
+class _Uses(NamedTuple):
+    """What a word can be in a suggestion."""
+
+    noun: bool
+    modifier: bool
+    alone: bool
 
 
 def expansions(request: Request, question: Question, passages: Sequence[Passage]) -> list[str]:
     """The question with a phrase that several of the best passages use."""
-    phrases = _ranked_phrases(request, question, passages[:SOURCE_PASSAGES], ())
     chosen: list[str] = []
-    covered = set(question.subject)
-    for phrase in phrases:
-        new = set(content_stems(phrase)) - set(question.subject)
-        if len(chosen) < SUGGESTIONS and not new & covered:
+    used: set[str] = set()
+    for phrase, new in _ranked_phrases(request, question, passages[:SOURCE_PASSAGES], ()):
+        if used.isdisjoint(new):
             chosen.append(_with_subject(question, phrase))
-            covered |= new
+            used |= new
+        if len(chosen) == SUGGESTIONS:
+            break
     return chosen
 
 
@@ -89,7 +85,7 @@ def senses(request: Request, question: Question) -> list[str]:
     found = []
     for own in passages:
         others = [passage for group in passages if group is not own for passage in group]
-        found += _ranked_phrases(request, question, own, others)[:1]
+        found += [phrase for phrase, _ in _ranked_phrases(request, question, own, others)[:1]]
     queries = list(dict.fromkeys(_with_subject(question, phrase) for phrase in found))
     return queries if len(queries) > 1 else []
 
@@ -120,56 +116,62 @@ def _cosines(request: Request, rows: Rows) -> tuple[Floats, float]:
 
 def _ranked_phrases(
     request: Request, question: Question, passages: Sequence[Passage], rivals: Sequence[Passage]
-) -> list[str]:
-    """Phrases that add to the subject, by how many passages have them and how rare they are."""
-    holders = Counter(phrase for passage in passages for phrase in _phrases(passage))
-    uses: Counter[str] = sum(map(_phrases, passages), Counter())
-    holders.subtract(phrase for passage in rivals for phrase in _phrases(passage))
-    least = min(2, max(holders.values(), default=0)) or 1
-    phrases = sorted(phrase for phrase, count in holders.items() if count >= least)
-    words = sorted({word for phrase in phrases for word in phrase.split()})
-    terms = terms_of(words)
-    rarities = request.statistics.idf(terms) * ~np.isin(terms, terms_of(words_of(question.text)))
-    rarity = dict(zip(words, rarities.tolist(), strict=True))
+) -> list[tuple[str, set[str]]]:
+    """Phrases and the stems that they add, by how many passages have them and how rare they are."""
+    for least in (2, 1):
+        each = _phrases(passages, least)
+        holders = Counter(chain.from_iterable(each))
+        holders.subtract(chain.from_iterable(_phrases(rivals, 1)))
+        if phrases := [phrase for phrase, count in holders.items() if count >= least]:
+            break
+    words = list(set(" ".join(phrases).split()))
+    stems, asked = dict(zip(words, stem(words), strict=True)), content_stems(question.text)
+    terms = list(set(stems.values()).difference(asked))
+    rarity = dict(zip(terms, request.statistics.idf(hash_words(terms)).tolist(), strict=True))
+    found = []
+    for phrase in phrases:
+        if new := rarity.keys() & map(stems.__getitem__, phrase.split()):
+            use = holders[phrase] + math.log(sum([own.get(phrase, 0) for own in each]))
+            bonus = PHRASE_BONUS if " " in phrase else 1.0
+            found.append((-use * max(map(rarity.__getitem__, new)) * bonus, phrase, new))
+    return [(phrase, new) for _, phrase, new in sorted(found)]
 
-    def worth(phrase: str) -> float:
-        use = holders[phrase] + np.log(uses[phrase])
-        return float(
-            use * max(map(rarity.__getitem__, phrase.split())) * PHRASE_BONUS ** phrase.count(" ")
-        )
 
-    return sorted((phrase for phrase in phrases if worth(phrase) > 0), key=worth, reverse=True)
-
-
-@lru_cache(REMEMBERED)
-def _phrases(passage: Passage) -> Counter[str]:
-    """The nouns of a passage's prose, alone and with the noun or adjective before them."""
-    found: Counter[str] = Counter()
-    english = phrasing()
-    for sentence in anatomy_of(passage).sentences:
-        for run in _RUN.findall(passage.text[sentence.start : sentence.end].lower()):
-            modifier = None
-            for word in run.split():
-                tags = () if word in STOP_WORDS or word in _FURNITURE else english.tags(word)
-                if "NN" in tags or "NNS" in tags:
-                    if modifier:
-                        found[f"{modifier} {word}"] += 1
-                    if len(word) > 3 and english.in_english.get(word, 0) < EVERYDAY_SHARE:
-                        found[word] += 1
-                modifier = word if "NN" in tags or "JJ" in tags else None
+def _phrases(passages: Sequence[Passage], least: int) -> list[Counter[str]]:
+    """Each passage's nouns, alone and after a noun or adjective, of words that `least` share."""
+    texts = [pieces_of(_CODE.sub("", passage.text)) for passage in passages]
+    holders = Counter(chain.from_iterable(map(set, texts)))
+    uses = {word: _uses(word) for word, count in holders.items() if count >= least}
+    nouns = {word for word, use in uses.items() if use.noun}
+    alone = {word for word in nouns if uses[word].alone}
+    modifiers = {word for word, use in uses.items() if use.modifier}
+    found = []
+    for text in texts:
+        pairs = [f"{one} {two}" for one, two in pairwise(text) if one in modifiers and two in nouns]
+        found.append(Counter(chain(pairs, filter(alone.__contains__, text))))
     return found
+
+
+@lru_cache(REMEMBERED_WORDS)
+def _uses(word: str) -> _Uses:
+    if len(word) < 2 or not word.isalpha() or word in STOP_WORDS or word in _FURNITURE:
+        return _Uses(noun=False, modifier=False, alone=False)
+    tags = phrasing().tags(word)
+    noun, rare = "NN" in tags or "NNS" in tags, phrasing().in_english.get(word, 0) < EVERYDAY_SHARE
+    return _Uses(noun, "NN" in tags or "JJ" in tags, noun and rare and len(word) > 3)
 
 
 def _with_subject(question: Question, phrase: str) -> str:
     """The question with its word narrowed (`null pointer`), or else followed by the phrase."""
     *modifier, head = phrase.split()
-    for word in re.finditer(r"\w+", question.text) if modifier else ():
-        narrowed = question.text[: word.start()]
-        alone = not content_stems(" ".join(narrowed.split()[-1:]))
-        if alone and content_stems(word[0]) == content_stems(head):
+    for word in question.forms.mentions(question.text) if modifier else ():
+        narrowed = question.text[: word.start]
+        if word.term == question.forms.stems.get(head) and not content_stems(
+            " ".join(narrowed.split()[-1:])
+        ):
             article = "an " if phrase[0] in "aeio" else "a "
             narrowed = re.sub(r"\ban? $", article, narrowed)
-            return f"{narrowed}{modifier[0]} {question.text[word.start() :]}"
+            return f"{narrowed}{modifier[0]} {question.text[word.start :]}"
     asked = question.text.strip()
     if len(asked.split()) == len(question.subject):
         return f"{asked} {phrase}"

@@ -1,0 +1,191 @@
+"""A passage's sentences, and how directly each answers a question."""
+
+from __future__ import annotations
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from conspect.answering.mentions import Mention
+from conspect.answering.question import Question
+from conspect.answering.signs import own_heading
+from conspect.language.sentences import split_sentences
+from conspect.records import Kind, Passage
+
+REMEMBERED = 16_384  # paragraphs: memory against splitting a popular one again
+FULL_SENTENCE = 6  # words; anything shorter is a label, an item or a caption
+LONGEST_NAME = 4  # terms; a longer subject is nothing that a sentence defines
+DEFINING_WEIGHT = 0.6  # in choosing the answering sentence, against the share of the subject held
+CUE_WEIGHT = 0.25
+LATENESS = 1e-4  # for each character before a sentence: of two alike, the first makes the point
+EXCERPT_CHARACTERS = 850  # ranks nearly as well as the whole passage, and is quicker to read
+
+ANNOUNCES = re.compile(
+    r"\b(?:this|next|previous|following|last) (?:\w+ )?"
+    r"(?:chapter|section|module|lecture|feature)s?\b"
+    r"|\bwe(?: will|'ll|’ll) (?:now )?(?:discuss|cover|see|learn|look|explore)"
+)
+_CUE_WORDS: dict[Kind, str] = {
+    "procedural": "to by use uses used using first step steps formula syntax call calls called "
+    "calling calculate calculated calculating calculation follow follows following",
+    "problem_solving": "if error errors fix fixed bug bugs cause causes caused wrong result "
+    "results will suppose mistake mistakes",
+    "conceptual": "because reason reasons since why whereas unlike differ differs different "
+    "difference differences therefore thus so",
+}
+_CUES = {kind: frozenset(words.split()) for kind, words in _CUE_WORDS.items()}
+_WORD = re.compile(r"\w+")
+_DEFINES_AFTER = (
+    r"(?: \S+){0,3}? (?:is|are|(?:refer|mean|describe|occur|state|consist|measure|return)s?)\b"
+)
+_DEFINES_BEFORE = (
+    r"\b(?:call\w*(?: \S+){0,4}?|known as|term\w*|defin\w+|refer\w*(?: \S+){1,4}? as)"
+    r"(?: an?| the)? "
+)
+
+
+class Sentence(NamedTuple):
+    """Offsets in the passage, and the stems of the question that lie between them."""
+
+    start: int
+    end: int
+    text: str
+    terms: set[str]
+
+
+def spans_of(text: str) -> list[tuple[int, int]]:
+    """The offsets of each sentence."""
+    return [(at + start, at + end) for at, part in _paragraphs(text) for start, end in _spans(part)]
+
+
+def sentences_of(passage: Passage, question: Question) -> Iterator[Sentence]:
+    """All of a passage's sentences."""
+    mentions = question.forms.mentions(passage.text)
+    return (one for part in _paragraphs(passage.text) for one in _sentences(*part, mentions))
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
+    """Stretches that can be split into sentences apart, each with its offset."""
+    start, fenced = 0, "```" in text or "~~~" in text or "$$" in text
+    for paragraph in [text] if fenced else text.split("\n\n"):
+        yield start, paragraph
+        start += len(paragraph) + 2
+
+
+@lru_cache(REMEMBERED)
+def _spans(paragraph: str) -> list[tuple[int, int]]:
+    return split_sentences(paragraph)
+
+
+def _sentences(offset: int, paragraph: str, mentions: list[Mention]) -> Iterator[Sentence]:
+    for start, end in _spans(paragraph):
+        span = offset + start, offset + end
+        yield Sentence(*span, paragraph[start:end], _terms_within(mentions, *span))
+
+
+def _terms_within(mentions: list[Mention], start: int, end: int) -> set[str]:
+    first, last = bisect_left(mentions, (start,)), bisect_left(mentions, (end,))
+    return {mention.term for mention in mentions[first:last]} if first < last else set()
+
+
+def tells(sentence: Sentence, passage: Passage) -> bool:
+    """Whether a sentence is a full statement: no heading, question or announcement."""
+    return is_statement(sentence.text) and sentence.text.strip("*_") != own_heading(passage)
+
+
+@lru_cache(REMEMBERED)
+def is_statement(text: str) -> bool:
+    """Whether a sentence has some length, and neither asks nor announces."""
+    asks = text.rstrip("*_").endswith("?")
+    return len(_words(text)) >= FULL_SENTENCE and not asks and not ANNOUNCES.search(text.lower())
+
+
+@lru_cache(REMEMBERED // 16)
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def defines(sentence: Sentence, question: Question) -> bool:
+    """Whether a sentence says what the question's subject is, or gives that name to something."""
+    if not _may_define(sentence.terms, question):
+        return False
+    # With the subject's words numbered, one pattern serves every subject of that shape.
+    numbers = {term: f"<{number}>" for number, term in enumerate(question.shares)}
+    stems = question.forms.stems
+    line = " ".join(numbers.get(stems.get(word, ""), word) for word in _words(sentence.text))
+    return bool(_definition(tuple(numbers[term] for term in question.subject)).search(line))
+
+
+def _may_define(terms: set[str], question: Question) -> bool:
+    return 0 < len(question.subject) <= LONGEST_NAME and terms.issuperset(question.subject)
+
+
+@lru_cache
+def _definition(subject: tuple[str, ...]) -> re.Pattern[str]:
+    name = r"(?: \S+)?? ".join(subject)
+    opening = r"^(?:(?:in \S+ )?(?:an?|the|term) )*"
+    return re.compile(
+        rf"{opening}{name}{_DEFINES_AFTER}|{_DEFINES_BEFORE}{name}|{name} which (?:is|mean)"
+    )
+
+
+def cued(sentence: Sentence, question: Question) -> float:
+    """The probability that the question wants a kind whose cue words the sentence has."""
+    words = _words(sentence.text)
+    return sum(question.wants[kind] for kind, cues in _CUES.items() if not cues.isdisjoint(words))
+
+
+def directness(sentence: Sentence, question: Question) -> float:
+    """The share of the subject that a sentence holds, and more if it is a wanted definition."""
+    defining = question.wants["factual"] * defines(sentence, question)
+    return question.coverage(sentence.terms) + DEFINING_WEIGHT * defining
+
+
+def answering_sentence(passage: Passage, question: Question) -> Sentence | None:
+    """The statement that holds most of the subject, in the form that the question's kind wants.
+
+    If no statement has any of the subject, it is the first statement, or else the first sentence.
+    """
+    best, highest = None, -math.inf
+    for bound, paragraph in _promising(passage.text, question):
+        if bound <= highest:  # splitting is the slow part, and these hold no better sentence
+            break
+        for sentence in _sentences(*paragraph, question.forms.mentions(passage.text)):
+            if sentence.terms and tells(sentence, passage):
+                form = CUE_WEIGHT * cued(sentence, question) - LATENESS * sentence.start
+                if (merit := directness(sentence, question) + form) > highest:
+                    best, highest = sentence, merit
+    if best is None:
+        best = next((one for one in sentences_of(passage, question) if tells(one, passage)), None)
+    return best or next(sentences_of(passage, question), None)
+
+
+def _promising(text: str, question: Question) -> list[tuple[float, tuple[int, str]]]:
+    """The paragraphs with any of the subject, by the most that a sentence of each could merit."""
+    mentions, factual, found = question.forms.mentions(text), question.wants["factual"], []
+    for start, paragraph in _paragraphs(text):
+        if terms := _terms_within(mentions, start, start + len(paragraph)):
+            form = CUE_WEIGHT * (1 - factual) - LATENESS * start
+            defining = DEFINING_WEIGHT * factual * _may_define(terms, question)
+            found.append((question.coverage(terms) + defining + form, (start, paragraph)))
+    return sorted(found, reverse=True)
+
+
+def excerpt(passage: Passage, question: Question) -> str:
+    """The passage's heading, and the stretch of it that holds most of the question's subject."""
+    text, sentences = passage.text, list(sentences_of(passage, question))
+    worth = [directness(one, question) * tells(one, passage) for one in sentences]
+
+    def merit(start: int) -> float:
+        end = start + EXCERPT_CHARACTERS + 40
+        inside = [at for at, one in enumerate(sentences) if start <= one.start and one.end <= end]
+        held = {term for at in inside for term in sentences[at].terms}
+        return question.coverage(held) + max((worth[at] for at in inside), default=0.0)
+
+    starts = [one.start for one in sentences if one.start <= len(text) - 0.75 * EXCERPT_CHARACTERS]
+    start = max([0, *starts], key=merit) if len(text) > EXCERPT_CHARACTERS else 0
+    stretch = text[start : start + EXCERPT_CHARACTERS]
+    return stretch.lstrip("# ") if stretch.startswith("#") else f"{own_heading(passage)}\n{stretch}"
