@@ -1,7 +1,9 @@
 import io
+from pathlib import Path
 
 import docx
 import pptx
+import pytest
 from pptx.util import Inches
 
 
@@ -55,6 +57,16 @@ def test_each_slide_is_a_page_with_its_notes(read, passages):
     assert passages(document) == [
         ("Loops", 1, "Loops\n\nThey repeat.\nThey end.\n\nAsk who has met one."),
         ("Kinds", 3, "Kinds\n\nfor | counts\n\nIn a group"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["loops.odp", "loops.ppt.gz"])
+def test_other_decks_have_slide_numbers_too(read, passages, name):
+    """LibreOffice saved both from one deck, whose second slide is blank."""
+    (document,) = read(name, (Path(__file__).parent / "data" / name).read_bytes())
+    assert passages(document) == [
+        ("Loops", 1, "Loops\n\nThey repeat.\nThey end.\n\nAsk who has met one."),
+        ("Kinds", 3, "Kinds\n\nGrouped:  3 × 数据"),
     ]
 
 

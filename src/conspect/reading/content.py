@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from conspect.reading.limits import check_length
 from conspect.records import Heading
 
 MAX_TITLE = 300  # characters; a longer "heading" is a paragraph in the wrong style
+_BLANK_LINES = re.compile(r"\A(?:[ \t]*+\n)++")
 _BACKTICKS = re.compile("`{3,}")
 
 
@@ -21,6 +22,13 @@ class Content(NamedTuple):
     abstract: str = ""
 
 
+class Shape(NamedTuple):
+    """A box of text on a slide."""
+
+    role: Literal["title", "text"]
+    text: str
+
+
 def one_line(text: str) -> str:
     """The text with each run of white space as one space."""
     return " ".join(text.split())
@@ -29,7 +37,7 @@ def one_line(text: str) -> str:
 def fenced(code: str, language: str = "") -> str:
     """Code between fences that are longer than any inside it."""
     fence = max(_BACKTICKS.findall(code), key=len, default="``") + "`"
-    body = code.strip("\n").rstrip()
+    body = _BLANK_LINES.sub("", code).rstrip()
     return f"{fence}{language}\n{body}\n{fence}"
 
 

@@ -3,15 +3,13 @@
 import io
 from collections.abc import Callable, Iterator
 from functools import partial
-from importlib import import_module
 from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
 from conspect.reading.archives import Allowance, list_members, member_stream, open_archive
+from conspect.reading.formats import Format, format_of
 from conspect.reading.jsonl import JSON_LINES, as_object, parse_json, scan_objects
 from conspect.reading.limits import (
-    MAX_FILE_BYTES,
-    MAX_MARKUP_BYTES,
     MAX_TEXT_BYTES,
     UnreadableError,
     check_length,
@@ -26,39 +24,12 @@ from conspect.reading.tables import TABLES, parse_sheets
 from conspect.reading.text import decode, suffix_of, unzipped
 from conspect.records import Columns, Document, Skipped
 
-VERSION = 1
+VERSION = 2
 """Raised whenever the same bytes would give other text or passages, so that they are reread."""
 
 _HEAD_BYTES = 512  # enough to tell a format that has no suffix
 
 _Items = Iterator[Document | Skipped]
-
-
-class _Format(NamedTuple):
-    """A function from bytes to `Content`, whose module is imported when a file first needs it."""
-
-    module: str
-    function: str
-    limit: int
-
-
-_SUFFIXES = {
-    _Format("plain", "read_plain", MAX_TEXT_BYTES): "txt text log",
-    _Format("plain", "read_code", MAX_TEXT_BYTES): (
-        "c h cc cpp hpp cs go java js ts kt m php py r rb rs scala sh sql swift"
-    ),
-    _Format("markdown", "read_markdown", MAX_TEXT_BYTES): "md markdown mdx qmd rmd",
-    _Format("rst", "read_rst", MAX_TEXT_BYTES): "rst rest",
-    _Format("latex", "read_latex", MAX_MARKUP_BYTES): "tex latex ltx",
-    _Format("notebooks", "read_notebook", MAX_FILE_BYTES): "ipynb",
-    _Format("subtitles", "read_subtitles", MAX_MARKUP_BYTES): "srt vtt sbv",
-    _Format("html", "read_html", MAX_MARKUP_BYTES): "html htm xhtml",
-    _Format("xml", "read_xml", MAX_MARKUP_BYTES): "xml nxml tei dbk",
-    _Format("pdf", "read_pdf", MAX_FILE_BYTES): "pdf",
-    _Format("slides", "read_slides", MAX_FILE_BYTES): "pptx pptm ppsx",
-    _Format("office", "read_office", MAX_FILE_BYTES): "doc docx docm odt odp ppt pps rtf epub",
-}
-_FORMATS = {f".{suffix}": form for form, names in _SUFFIXES.items() for suffix in names.split()}
 
 
 def is_streamed(name: str) -> bool:
@@ -115,7 +86,7 @@ def _read(name: str, stream: BinaryIO, reading: _Reading) -> _Items:
     if is_smart(head.decode("latin-1").replace("\r", "")):
         records = smart_records(decode(_whole(stream, MAX_TEXT_BYTES, head)))
         return record_documents(name, records, columns)
-    form = _FORMATS.get(suffix) or _format_by_content(suffix, head)
+    form = format_of(suffix, head)
     document = _document(name, _whole(stream, form.limit, head), form)
     return iter([document, *_unread_pages(document)])
 
@@ -140,9 +111,8 @@ def _read_json(name: str, data: bytes, columns: Columns) -> _Items:
     return record_documents(name, enumerate(map(as_object, records), 1), columns)
 
 
-def _document(name: str, data: bytes, form: _Format) -> Document:
-    read = getattr(import_module(f"conspect.reading.{form.module}"), form.function)
-    content = as_paper(read(data))
+def _document(name: str, data: bytes, form: Format) -> Document:
+    content = as_paper(form.read(data))
     if not content.text or content.text.isspace():
         raise _empty()
     check_length(len(content.text))
@@ -157,18 +127,6 @@ def _unread_pages(document: Document) -> Iterator[Skipped]:
     if blank > max(len(pages) / 2, 2):
         message = f"{name} has no text on {blank} of its {len(pages)} pages. If scanned, run OCR."
         yield Skipped(f"{name}:pages", "no_text_layer", message)
-
-
-def _format_by_content(suffix: str, head: bytes) -> _Format:
-    """The format of a file such as `README` or `2004.04906`, whose name tells none."""
-    if not suffix or suffix[1:2].isdigit():
-        if head.startswith(b"%PDF"):
-            return _FORMATS[".pdf"]
-        if b"\0" not in head and b"PRIVATE KEY" not in head:
-            return _FORMATS[".txt"]
-    raise UnreadableError(
-        "unsupported", "is not in a format that Conspect reads. Convert it to PDF or text."
-    )
 
 
 def _whole(stream: BinaryIO, limit: int, head: bytes = b"") -> bytes:

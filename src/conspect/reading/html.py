@@ -1,12 +1,13 @@
 """Web pages, less their scripts and navigation."""
 
+import email
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from conspect.reading.content import Content, Draft, fenced, one_line, table_text
-from conspect.reading.limits import check_tags
+from conspect.reading.limits import MAX_MARKUP_BYTES, MEGABYTE, check_tags, misnamed, too_large
 from conspect.reading.text import decode
 
 _UNSEEN = (
@@ -43,6 +44,26 @@ def read_html(data: bytes) -> Content:
     if tab and not (title or (content.title and content.headings[0].level == 1)):
         content = content._replace(title=one_line(tab.text()) or content.title)
     return content._replace(abstract=abstract)
+
+
+def read_web_archive(data: bytes) -> Content:
+    """The page in an MHTML file, which browsers save and wikis export as `.doc`."""
+    parts = email.message_from_bytes(data).walk()
+    page = next((part for part in parts if part.get_content_type() == "text/html"), None)
+    if page is None or not isinstance(markup := page.get_payload(decode=True), bytes):
+        raise misnamed()
+    if len(markup) > MAX_MARKUP_BYTES:
+        raise too_large(f"{MAX_MARKUP_BYTES // MEGABYTE} MB of HTML")
+    return read_html(markup)
+
+
+def html_tables(data: bytes) -> list[list[list[str]]]:
+    """The cells of each row of each table that holds no other."""
+    check_tags(data)
+    root = LexborHTMLParser(decode(data)).body
+    outer = _layout(root) if root else set()
+    tables = root.css("table") if root else []
+    return [list(_rows(table)) for table in tables if table.mem_id not in outer]
 
 
 def _meta(page: LexborHTMLParser, name: str) -> str:
@@ -105,9 +126,8 @@ class _Walker:
             self._draft.add(code.strip() and fenced(code))
         elif tag == "table" and node.mem_id not in self._layout:
             self._end_block()
-            rows = ([_cell_text(cell) for cell in row.iter()] for row in node.css("tr"))
             self._draft.add(" ".join(caption.text() for caption in node.css("caption")).strip())
-            self._draft.add(table_text(rows))
+            self._draft.add(table_text(_rows(node)))
         else:
             return node.is_comment_node
         return True
@@ -126,6 +146,10 @@ def _text_with_breaks(node: LexborNode) -> str:
         "\n" if inner.tag == "br" else inner.text_content or "" if inner.is_text_node else ""
         for inner in node.traverse(include_text=True)
     )
+
+
+def _rows(table: LexborNode) -> Iterator[list[str]]:
+    return ([_cell_text(cell) for cell in row.iter()] for row in table.css("tr"))
 
 
 def _cell_text(cell: LexborNode) -> str:

@@ -42,6 +42,13 @@ def damaged(detail: object) -> UnreadableError:
     return UnreadableError("damaged", f"is damaged ({reason}). Save or download it again.")
 
 
+def misnamed() -> UnreadableError:
+    """The refusal of a file of another format than its name tells."""
+    return UnreadableError(
+        "damaged", "does not hold what its suffix says. Correct the suffix, or save it again."
+    )
+
+
 def locked() -> UnreadableError:
     """The refusal of an encrypted file."""
     return UnreadableError("password_protected", "needs a password. Save a copy without one.")

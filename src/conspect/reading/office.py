@@ -1,19 +1,20 @@
-"""Word-processor files, e-books and older slide decks, through anydoc's model of a document."""
+"""Word-processor files and e-books, through anydoc's model of a document."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 
 import anydoc
 
 from conspect.reading.archives import check_package
 from conspect.reading.content import Content, Draft, fenced, one_line, table_text
-from conspect.reading.limits import UnreadableError, damaged, locked, no_text_layer, too_large
+from conspect.reading.limits import damaged, locked, misnamed, no_text_layer, too_large
 
 BOLD_HEADING_WORDS = 12
 BOLD_HEADING_LEVEL = 2
 
 
 def read_office(data: bytes) -> Content:
-    """A doc, docx, odt, odp, ppt, rtf or epub file, with its notes at the end."""
+    """A doc, docx, odt, rtf or epub file, with its notes at the end."""
     document = _parse(data)
     styled = any(block.kind == "heading" for block in document.blocks)
     draft = Draft()
@@ -36,15 +37,13 @@ def _parse(data: bytes) -> anydoc.Document:
     check_package(data)
     try:
         # Only this entry point is used, because it has no way to send a file to hosted OCR.
-        return anydoc.to_document(data)
+        return anydoc.to_document(data.removeprefix(BOM_UTF8))
     except anydoc.EncryptedError:
         raise locked() from None
     except anydoc.ResourceLimitError as error:
         raise too_large(f"its reader ({error.limit})") from None
     except anydoc.UnsupportedError:
-        raise UnreadableError(
-            "damaged", "does not hold what its suffix says. Correct the suffix, or save it again."
-        ) from None
+        raise misnamed() from None
     except anydoc.ConvertError as error:
         raise damaged(error) from None
 

@@ -14,6 +14,7 @@ import pypdfium2.raw as raw
 HYPHEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line; no line break follows it
 GUTTER = 1.2  # in font sizes: a gap this wide inside a line may lie between columns
 
+_SAMPLED = 25  # characters of a page, whose direction is taken for all
 _LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?\ufffe?")
 _WORD = re.compile(r"\S+")
 _BOLD = re.compile(rb"bold|black|heavy|semib|demi|-medi|cmbx|sfbx", re.IGNORECASE)
@@ -37,7 +38,7 @@ class Line:
 
 def page_lines(page: pdfium.PdfPage) -> list[Line]:
     """A page's lines in reading order, a column at a time."""
-    with closing(page.get_textpage()) as characters:
+    with closing(_upright(page)) as characters:
         text = _characters(characters)
         spans = [found.span() for found in _LINE.finditer(text)]
         lines = [_line(characters, text, span) for span in spans]
@@ -59,6 +60,22 @@ def page_lines(page: pdfium.PdfPage) -> list[Line]:
             else:
                 ordered.append(line)
         return ordered + second
+
+
+def _upright(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
+    """The page's characters, after turning the page so that most of them run left to right."""
+    page.set_rotation(0)
+    characters = page.get_textpage()
+    count = characters.count_chars()
+    sample = range(0, count, count // _SAMPLED + 1)
+    angles = (raw.FPDFText_GetCharAngle(characters, index) for index in sample)
+    turns = Counter(round(math.degrees(angle) / 90) % 4 * 90 for angle in angles)
+    if not (degrees := max(turns, key=lambda turn: turns[turn], default=0)):
+        return characters
+    characters.close()
+    for drawn in page.get_objects(max_depth=1):
+        drawn.transform(pdfium.PdfMatrix().rotate(degrees, ccw=True))
+    return page.get_textpage()
 
 
 def _characters(characters: pdfium.PdfTextPage) -> str:

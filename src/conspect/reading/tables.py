@@ -21,10 +21,12 @@ from conspect.reading.text import decode, opened, suffix_of
 from conspect.records import Source
 
 DELIMITED = (".csv", ".tsv", ".tab")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xltx", ".xls", ".ods")
 TABLES = DELIMITED + WORKBOOKS
 
 HEADER_ROWS = 30  # how far down a header is looked for
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')  # Excel's hint
 
 Row = tuple[int, list[str]]
@@ -105,8 +107,12 @@ def read_sheets(path: Source, expected: Sequence[str] = ()) -> list[Sheet]:
 
 
 def parse_sheets(data: bytes, suffix: str, expected: Sequence[str] = ()) -> list[Sheet]:
-    """The sheets that hold anything. A delimited file is one sheet without a name."""
-    if suffix in WORKBOOKS:
+    """The sheets that hold anything. A delimited file is one sheet without a name.
+
+    Web sites export delimited text and markup as `.xls`, so the content decides.
+    """
+    is_text = suffix not in WORKBOOKS or (suffix == ".xls" and not _MARKUP.match(data))
+    if data.startswith(_WORKBOOK_MARKS) or not is_text:
         from conspect.reading.workbooks import worksheets
 
         sheets = [Sheet(name, _filled(rows)) for name, rows in worksheets(data)]
