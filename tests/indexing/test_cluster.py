@@ -22,7 +22,7 @@ def stored(library):
 
 
 def test_a_cluster_builds_what_one_machine_does_though_a_worker_dies(tmp_path, monkeypatch):
-    monkeypatch.setattr("conspect.indexing.update.EMBED_BATCH", 2)
+    monkeypatch.setattr("conspect.indexing.embedding.EMBED_BATCH", 2)
     with conspect.Library(tmp_path / "local", jobs=1) as local:
         local.index(COURSE, frames=True)
         expected = stored(local)

@@ -8,6 +8,7 @@ import threading
 import pytest
 
 import conspect
+from conspect.indexing import embedding, tasks
 from conspect.store import derived
 
 RANKERS = ["auto", "bm25", "tfidf", "poisson", "bernoulli", "add-one", "rm3"]
@@ -207,3 +208,19 @@ def test_a_tables_columns_are_named_once(tmp_path):
         library.remove(table)
         library.index(table)
         assert [document.id for document in library.export()] == ["papers.csv"]
+
+
+def test_an_edit_embeds_only_the_passages_that_it_changed(tmp_path, folder, monkeypatch):
+    sections = [f"## {word}\n\n{f'The {word} is here. ' * 20}" for word in WORDS[:4]]
+    (book := folder / "book.md").write_text("\n\n".join(["# Book", *sections]))
+    asked = []
+    with conspect.Library(tmp_path / "edited") as edited, conspect.Library(tmp_path / "new") as new:
+        edited.index(folder)
+        book.write_text(book.read_text() + "Herons eat fish.")
+        new.index(folder)
+        monkeypatch.setattr(
+            embedding, "embed_texts", lambda *job: asked.extend(job[1]) or tasks.embed_texts(*job)
+        )
+        assert edited.index(folder).updated == 1
+        assert [text[-16:] for text in asked] == ["Herons eat fish."]
+        assert edited.search("otter", ranker="dense") == new.search("otter", ranker="dense")

@@ -1,6 +1,7 @@
 """The scanner and the counts that rest on it."""
 
 import re
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from conspect.language.scanner import hash_words, scan
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import count_terms, stem, words_of
+from conspect.language.terms import are_stops, count_terms, stem, terms_of_lines, words_of
 from conspect.store import inversion
 from conspect.store.arrays import read_arrays, write_arrays
 from conspect.store.entries import Entries
@@ -33,6 +34,17 @@ def test_compounds_follow_their_parts():
     )
 
 
+def test_unspaced_scripts_are_found_by_characters_and_pairs():
+    assert words_of("Ü漢字か、x\u00adY") == ["ü", "漢", "漢字", "字", "字か", "か", "xy"]
+
+
+@given(st.lists(st.sampled_from(["the", "willing", "cafés", "doings", "c++"]) | st.text()))
+def test_a_vocabulary_gets_the_terms_of_its_words(texts):
+    found = scan(texts)
+    assert terms_of_lines(found.lines.tobytes()).tolist() == hash_words(stem(found.words)).tolist()
+    assert are_stops(found.hashes).tolist() == [word in STOP_WORDS for word in found.words]
+
+
 def test_a_vocabulary_outgrows_the_first_table():
     words = [f"{number:x}" for number in range(5000)]
     assert words_of(" ".join(words)) == words
@@ -46,11 +58,17 @@ def test_counts_agree_with_a_counter(texts):
         assert {term: count for term, count in zip(terms, row, strict=True) if count} == expected
 
 
-def test_chunks_do_not_change_the_index(library_of, monkeypatch):
+def test_chunks_and_commits_do_not_change_the_index(library_of, monkeypatch):
     texts = {f"d{number}": f"otter{number % 7} rivers river {number}" for number in range(40)}
-    whole = library_of(texts).rank(["otter3 river 12"], 40)
+    whole = library_of(texts).snapshot().segments[0].arrays
     monkeypatch.setattr(inversion, "CHUNK_PASSAGES", 8)
-    assert library_of(texts).rank(["otter3 river 12"], 40) == whole
+    monkeypatch.setattr("conspect.indexing.update.COMMIT_PASSAGES", 3)
+    monkeypatch.setattr("conspect.store.arrays._SPOOL_BYTES", 500)
+    followed = library_of(texts)
+    np.testing.assert_equal(followed.snapshot().segments[0].arrays, whole)
+    followed.close()
+    shutil.rmtree(followed.path / "derived")
+    np.testing.assert_equal(followed.snapshot().segments[0].arrays, whole)
 
 
 def test_arrays_come_back_as_written(tmp_path):

@@ -1,4 +1,4 @@
-"""Builds a new library's postings while `index` still reads, so that neither waits for the other."""
+"""Builds a new library's postings while `index` still reads, so that neither has to wait."""
 
 from __future__ import annotations
 

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
+from conspect.indexing.embedding import embedded
 from conspect.indexing.following import OnCommit
 from conspect.indexing.plan import Plan
 from conspect.indexing.reading import read_files
 from conspect.indexing.results import IndexReport
 from conspect.indexing.sources import duplicate
-from conspect.indexing.tasks import cut, embed_texts, embedded_text
-from conspect.indexing.workers import Workers, batched
+from conspect.indexing.tasks import cut
+from conspect.indexing.workers import Workers
 from conspect.records import Skipped
 from conspect.store.catalogue import Catalogue, File, Holder, Prepared
 
 COMMIT_SECONDS = 1.5  # the most work that a killed run loses
 COMMIT_PASSAGES = 4096  # bounds memory, and how long other writers wait
-EMBED_BATCH = 16  # passages a trip to a worker: about a fifth of a second
 _SETTLED = ("empty", "duplicate_id")  # these skips hide no document that the library had
 _PASSING = ("unreadable", "duplicate_id")  # these can end without a change to the file
 
@@ -48,8 +46,9 @@ class Update:
     def run(self) -> IndexReport:
         """Read, embed and store what changed, then drop what is gone."""
         changes = self._changes()
-        model = self._catalogue.model
-        self._store(_embedded(changes, model, self._workers) if model else changes)
+        if model := self._catalogue.model:
+            changes = embedded(changes, model, self._catalogue, self._workers)
+        self._store(changes)
         gone = self._plan.gone if self._holders or self._unchanged else []
         left = [*gone, *(note.name for note in self._thinned)]
         removed = [id for name in left for id in self._lost(name)]
@@ -144,29 +143,3 @@ class Update:
         self._catalogue.write(documents, files=notes)
         if self._on_commit:
             self._on_commit(self._catalogue.latest().next_key)
-
-
-def _embedded(
-    changes: Iterable[Prepared | _Finished], model: str, workers: Workers
-) -> Iterator[Prepared | _Finished]:
-    """The changes in order, each document once all its passages have vectors."""
-    waiting: deque[Prepared | _Finished] = deque()
-    vectors: deque[bytes] = deque()
-
-    def texts() -> Iterator[str]:
-        for change in changes:
-            waiting.append(change)
-            if isinstance(change, Prepared):
-                for _, heading, _, _, text in change.pieces:
-                    yield embedded_text(change.title, heading, text)
-
-    batches = batched(texts(), lambda _: 1, EMBED_BATCH)
-    for result in workers.map(partial(embed_texts, model), batches, "passages embedded"):
-        vectors += result
-        while waiting:
-            if isinstance(first := waiting[0], Prepared):
-                if len(vectors) < len(first.pieces):
-                    break
-                first.vectors = [vectors.popleft() for _ in first.pieces]
-            yield waiting.popleft()
-    yield from waiting

@@ -7,8 +7,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from conspect.records import Progress
 Item = TypeVar("Item")
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
+_Pool = tuple[Executor, int, type[Exception]]  # with its width, and its error for a crash
 
 INLINE_SECONDS = 1.0  # a job shorter than this is done before new processes would be ready
 CONNECT_SECONDS = 20
@@ -60,11 +61,15 @@ class Workers:
         total: int | None = None,
     ) -> Iterator[tuple[Batch, Result]]:
         """As `map`, with each batch beside its result."""
-        done = 0
-        for batch, result in self._map(task, iter(batches)):
-            done += len(batch) if isinstance(batch, Sized) else 1
-            self.report(stage, done, total)
-            yield batch, result
+        return self._counted(self._map(task, iter(batches)), stage, total)
+
+    def map_on_threads(
+        self, task: Callable[[Batch], Result], batches: Iterable[Batch], stage: str = ""
+    ) -> Iterator[Result]:
+        """As `map`, for a task that leaves the interpreter free, and so needs no new process."""
+        pool = self._cluster if self.scheduler else self._threads
+        paired = self._submit(pool, task, iter(batches), deque())
+        return (result for _, result in self._counted(paired, stage, None))
 
     def map_guarded(
         self,
@@ -77,7 +82,7 @@ class Workers:
         while (first := next(rest, None)) is not None:
             waiting: deque[tuple[Sequence[Item], Future[list[Result]]]] = deque()
             try:
-                for _, results in self._submit(task, chain([first], rest), waiting):
+                for _, results in self._submit(self._apart, task, chain([first], rest), waiting):
                     yield from results
             except _CrashError:
                 suspects = [item for batch, _ in waiting for item in batch]
@@ -87,13 +92,22 @@ class Workers:
                 for half in (suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]):
                     yield from self.map_guarded(task, [half], crashed)
 
+    def _counted(
+        self, paired: Iterator[tuple[Batch, Result]], stage: str, total: int | None
+    ) -> Iterator[tuple[Batch, Result]]:
+        done = 0
+        for batch, result in paired:
+            done += len(batch) if isinstance(batch, Sized) else 1
+            self.report(stage, done, total)
+            yield batch, result
+
     def _map(
         self, task: Callable[[Batch], Result], batches: Iterator[Batch]
     ) -> Iterator[tuple[Batch, Result]]:
         spent = 0.0
         for batch in batches:
-            if self.scheduler or (spent > INLINE_SECONDS and self._processes() > 1):
-                yield from self._submit(task, chain([batch], batches), deque())
+            if self.scheduler or (spent > INLINE_SECONDS and self._cores() > 1):
+                yield from self._submit(self._apart, task, chain([batch], batches), deque())
                 return
             started = time.monotonic()
             result = task(batch)
@@ -102,12 +116,13 @@ class Workers:
 
     def _submit(
         self,
+        pool: Callable[[], AbstractContextManager[_Pool]],
         task: Callable[[Batch], Result],
         batches: Iterator[Batch],
         waiting: deque[tuple[Batch, Future[Result]]],
     ) -> Iterator[tuple[Batch, Result]]:
         """Keep the workers fed. After a crash, `waiting` holds every batch that is unfinished."""
-        with self._cluster() if self.scheduler else self._local() as (executor, width, crash):
+        with pool() as (executor, width, crash):
             try:
                 while True:
                     while len(waiting) < 3 * width and (batch := next(batches, None)) is not None:
@@ -123,25 +138,36 @@ class Workers:
                     "with fewer --jobs; finished work is kept."
                 ) from error
 
-    def _processes(self) -> int:
+    def _cores(self) -> int:
         import loky
 
         return self.jobs or int(loky.cpu_count())
 
+    def _apart(self) -> AbstractContextManager[_Pool]:
+        return self._cluster() if self.scheduler else self._local()
+
     @contextmanager
-    def _local(self) -> Iterator[tuple[Executor, int, type[Exception]]]:
+    def _threads(self) -> Iterator[_Pool]:
+        executor = ThreadPoolExecutor(self._cores())
+        try:
+            yield executor, self._cores(), BrokenExecutor
+        finally:
+            executor.shutdown(cancel_futures=True)
+
+    @contextmanager
+    def _local(self) -> Iterator[_Pool]:
         import loky  # unlike multiprocessing, it does not run the caller's script again
 
         executor = loky.ProcessPoolExecutor(
-            self._processes(), initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+            self._cores(), initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
         )
         try:
-            yield executor, self._processes(), BrokenExecutor
+            yield executor, self._cores(), BrokenExecutor
         finally:
             executor.shutdown(kill_workers=True)
 
     @contextmanager
-    def _cluster(self) -> Iterator[tuple[Executor, int, type[Exception]]]:
+    def _cluster(self) -> Iterator[_Pool]:
         try:
             from distributed import Client, KilledWorker
         except ImportError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -110,7 +111,10 @@ class Embedder:
         )
 
 
-@cache
 def embedder(name: str = DEFAULT_MODEL) -> Embedder:
     """The process's one copy of a model, named as on huggingface.co or by its folder."""
-    return Embedder(name)
+    with _loading:
+        return _loaded(name)
+
+
+_loading, _loaded = threading.Lock(), cache(Embedder)

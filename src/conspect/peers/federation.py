@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.errors import InputError
+from conspect.numeric import idf
 from conspect.peers import registry, serving
 from conspect.peers.client import call_all
 from conspect.peers.protocol import (
@@ -21,7 +22,7 @@ from conspect.peers.protocol import (
     StatisticsQuery,
 )
 from conspect.peers.registry import HOME
-from conspect.search.request import Request, Statistics, rarity
+from conspect.search.request import Request, Statistics
 from conspect.search.results import PeerStatus
 from conspect.store.entries import Entries
 from conspect.store.segment import Hashes, find
@@ -119,12 +120,12 @@ class Federation:
     def _promising(self) -> list[str]:
         """The peers to ask: those that hold most of the query, and have paid best before."""
         total = self._total()
-        idf = rarity(serving.arrays_of(total)[1][0], total.passages)
+        rarity = idf(serving.arrays_of(total)[1][0], total.passages)
         peers = [peer for peer in registry.listed(self._entries) if peer.name in self.told]
         searches = max((peer.asked for peer in peers), default=0)
         promise = {
             peer.name: registry.worth(peer, searches)
-            * (1 + idf @ np.log1p(self.told[peer.name].counts.holders))
+            * (1 + rarity @ np.log1p(self.told[peer.name].counts.holders))
             for peer in peers
         }
         names = sorted(promise, key=lambda name: -promise[name])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.language.terms import content_words
-from conspect.search import formulas
+from conspect.numeric import tf_idf
 from conspect.search.query import Query, weighted_terms
 from conspect.search.request import Request, Scored, Scores, Statistics
 from conspect.store.matrices import TermCells, term_cells
@@ -29,7 +29,7 @@ def unit_vectors(
 ) -> TermCells:
     """These passages' tf-idf vectors, each of length 1."""
     cells = term_cells(snapshot, rows, context_weight)
-    values = formulas.tf_idf(cells.counts, statistics.idf(cells.terms)[cells.columns])
+    values = tf_idf(cells.counts, statistics.idf(cells.terms)[cells.columns])
     return cells._replace(
         counts=values / np.sqrt(np.bincount(cells.owners, values**2))[cells.owners]
     )

@@ -46,8 +46,3 @@ def log_mixture(own: Values, background: Values, delta: float) -> Values:
 def presence(held: Values | float, share: Values | float, mu: float) -> Values:
     """The chance that a query has a term (Bernoulli), under a Beta prior of strength `mu`."""
     return np.asarray((held + mu * share) / (1 + mu))
-
-
-def tf_idf(count: Values, idf: Values | float) -> Values:
-    """A term's weight in a vector: each repeat adds less than the last."""
-    return np.where(count < 1, count, 1 + np.log(np.maximum(count, 1))) * idf

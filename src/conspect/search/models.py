@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.numeric import idf, tf_idf
 from conspect.search import formulas
 from conspect.search.formulas import Values
-from conspect.search.request import Request, Scored, parts_among, rarity
+from conspect.search.request import Request, Scored, parts_among
 from conspect.store.snapshot import Snapshot
 
 OTHER_TERMS = "(other terms)"
@@ -172,15 +173,15 @@ def tfidf(matches: Matches) -> Contributions:
     passages = matches.request.statistics.passages
 
     def squares(count: Values, holders: NDArray[np.int64]) -> Values:
-        return formulas.tf_idf(count, rarity(holders, passages)) ** 2
+        return np.asarray(tf_idf(count, idf(holders, passages)) ** 2)
 
     weights, holders = np.array([(term.weight, term.holders) for term in matches]).T
-    idf = rarity(holders, passages)
-    asked = formulas.tf_idf(weights, idf)
+    rarities = idf(holders, passages)
+    asked = tf_idf(weights, rarities)
     norms = np.sqrt(_sums(matches.request, "tf-idf squares", squares)[matches.rows])
     scale = np.linalg.norm(asked) * np.where(norms > 0, norms, 1)
-    for term, weight, rare in zip(matches, asked, idf, strict=True):
-        yield term.hash, weight * formulas.tf_idf(term.counts, rare) / scale
+    for term, weight, rare in zip(matches, asked, rarities, strict=True):
+        yield term.hash, weight * tf_idf(term.counts, rare) / scale
 
 
 def _poisson_terms(rate: Rate, matches: Matches) -> Iterator[tuple[int | str, Values, Values]]:

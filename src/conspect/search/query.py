@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.language.scanner import hash_words, scan, word_spans
-from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import is_compound, stem, words_of
-from conspect.store.segment import Hashes
+from conspect.kernels import kernel
+from conspect.language.scanner import hash_words, scan
+from conspect.language.terms import are_stops, is_compound, stem, terms_of_lines, words_of
+from conspect.store.segment import Hashes, Rows
 
 COMPOUND_WEIGHT = 0.5  # its parts count already; this only prefers the same spelling
 LITERAL_WEIGHT = 4.0  # but a compound that is the whole query is wanted as it is spelled
 
 _QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
 _LITERAL = re.compile(r"\s*+[^\W_]++(?:(?:[-_.][^\W_]++)++|\+\+|#)\??\s*")
-_WIDE = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
-_WORD = re.compile(r"[\w\u0300-\u036f]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,36 +46,79 @@ class Query:
         return replace(self, terms=merged, weights=np.bincount(places, both).astype(np.float64))
 
 
+@dataclass(frozen=True, slots=True)
+class Queries:
+    """Many queries' terms and weights in one run: query `i` has those within its `bounds`."""
+
+    texts: Sequence[str]
+    bounds: Rows
+    terms: Hashes
+    weights: NDArray[np.float64]
+    phrases: Mapping[int, tuple[str, ...]]  # of the few queries that have some
+
+    @classmethod
+    def of(cls, query: Query) -> Queries:
+        """A batch of one."""
+        bounds = np.array([0, len(query.terms)])
+        return cls([query.text], bounds, query.terms, query.weights, {0: query.phrases})
+
+    def __getitem__(self, number: int) -> Query:
+        text, own = self.texts[number], slice(*self.bounds[number : number + 2])
+        return Query(text, self.terms[own], self.weights[own], self.phrases.get(number, ()))
+
+    def __iter__(self) -> Iterator[Query]:
+        return map(self.__getitem__, range(len(self.texts)))
+
+
 def parse(text: str) -> Query:
     """One query."""
     return parse_all([text])[0]
 
 
-def parse_all(texts: Sequence[str]) -> list[Query]:
+def parse_all(texts: Sequence[str]) -> Queries:
     """Many queries at once. Stop words count only in a phrase, or where there is nothing else."""
     found = scan(texts)
-    stems = stem(found.words)
-    hashes = dict(zip(stems, hash_words(stems).tolist(), strict=True))
-    worth = [
-        0.0 if word in STOP_WORDS else COMPOUND_WEIGHT if is_compound(word) else 1.0
-        for word in found.words
-    ]
-    tokens, bounds = found.tokens.tolist(), found.bounds.tolist()
-    queries = []
-    for number, text in enumerate(texts):
-        own = tokens[bounds[number] : bounds[number + 1]]
-        phrases = _phrases(text) if _QUOTED.search(text) else ()
-        keep_stops = phrases or not any(worth[token] for token in own)
-        weights: dict[int, float] = {}
-        for token in own:
-            if weight := worth[token] or (1.0 if keep_stops else 0.0):
-                term = hashes[stems[token]]
-                weights[term] = weights.get(term, 0.0) + weight
-        if weights and _LITERAL.fullmatch(text):
-            weights[hashes[stems[own[-1]]]] = LITERAL_WEIGHT
-        terms = np.array(list(weights), np.uint64)
-        queries.append(Query(text, terms, np.array(list(weights.values())), phrases))
-    return queries
+    worth = np.array([1.0 if word.isalnum() else _worth(word) for word in found.words])
+    worth[are_stops(found.hashes)] = 0
+    phrases = {at: held for at, text in enumerate(texts) if (held := _phrases(text))}
+    quoting = np.zeros(len(texts), np.bool_)
+    quoting[list(phrases)] = True
+    literal = np.array([_LITERAL.fullmatch(text) is not None for text in texts], np.bool_)
+    distinct, term_of = np.unique(terms_of_lines(found.lines.tobytes()), return_inverse=True)
+    bounds, terms, weights = _weigh(found.tokens, found.bounds, (term_of, worth), quoting, literal)
+    return Queries(texts, bounds, distinct[terms], weights, phrases)
+
+
+def _worth(word: str) -> float:
+    return COMPOUND_WEIGHT if is_compound(word) else 1.0
+
+
+@kernel
+def _weigh(
+    tokens: NDArray[np.int32],
+    ends: Rows,
+    words: tuple[Rows, NDArray[np.float64]],
+    quoting: NDArray[np.bool_],
+    literal: NDArray[np.bool_],
+) -> tuple[Rows, Rows, NDArray[np.float64]]:
+    """Sum each query's words by term, given each word's term and worth."""
+    term_of, worth = words
+    bounds, place = np.zeros(len(ends), np.int64), np.full(len(term_of), -1)
+    terms, weights = np.empty(len(tokens), np.int64), np.zeros(len(tokens))
+    for query in range(len(ends) - 1):
+        own, size, has_content = tokens[ends[query] : ends[query + 1]], bounds[query], False
+        for word in own:
+            has_content |= worth[word] > 0
+        for word in own:
+            if weight := worth[word] or (1.0 if quoting[query] or not has_content else 0.0):
+                if place[term_of[word]] < bounds[query]:
+                    place[term_of[word]], terms[size] = size, term_of[word]
+                    size += 1
+                weights[place[term_of[word]]] += weight
+        if literal[query] and len(own) and place[term_of[own[-1]]] >= bounds[query]:
+            weights[place[term_of[own[-1]]]] = LITERAL_WEIGHT
+        bounds[query + 1] = size
+    return bounds, terms[: bounds[-1]], weights[: bounds[-1]]
 
 
 def terms_of(words: Sequence[str]) -> Hashes:
@@ -92,30 +133,13 @@ def weighted_terms(texts: Mapping[str, float]) -> tuple[Hashes, NDArray[np.float
         query.weights * weight / (query.weights.sum() or 1)
         for query, weight in zip(queries, texts.values(), strict=True)
     ]
-    terms = [np.empty(0, np.uint64), *(query.terms for query in queries)]
-    return np.concatenate(terms), np.concatenate([np.empty(0), *weights])
-
-
-def matching_spans(texts: Sequence[str], terms: Hashes) -> list[list[tuple[int, int]]]:
-    """Where each text has words of these terms."""
-    found = scan(texts, compounds=False)
-    wanted = np.flatnonzero(np.isin(terms_of(found.words), terms))
-    words = {found.words[number] for number in wanted.tolist()}
-    return [_spans(text, words) for text in texts]
-
-
-def _spans(text: str, words: set[str]) -> list[tuple[int, int]]:
-    # One byte a character keeps the offsets, and shows the scanner each word that is all ASCII.
-    spans = word_spans(text.replace("’", "'").encode("ascii", "replace"), hash_words(sorted(words)))
-    if text.isascii() or not _WIDE.search(text):
-        return spans
-    wide = [found for found in _WORD.finditer(text) if not found[0].isascii()]
-    spans = [s for s in spans if not any(w.start() <= s[0] < w.end() for w in wide)]
-    return sorted(spans + [w.span() for w in wide if words.intersection(words_of(w[0]))])
+    return queries.terms, np.concatenate([np.empty(0), *weights])
 
 
 def _phrases(text: str) -> tuple[str, ...]:
     """Quoted words are required where they are most of the query, not where it mentions them."""
+    if not _QUOTED.search(text):
+        return ()
     quoted = tuple(phrase for phrase in _QUOTED.findall(text) if words_of(phrase))
     inside = sum(len(phrase.split()) for phrase in quoted)
     return quoted if quoted and 2 * inside >= len(text.split()) else ()

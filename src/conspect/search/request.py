@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.indexing.workers import Workers
+from conspect.numeric import idf
 from conspect.search.options import Options
 from conspect.search.query import Query
 from conspect.store.segment import Hashes, Rows
@@ -48,7 +49,7 @@ class Statistics:
 
     def idf(self, terms: Hashes) -> NDArray[np.float64]:
         """Each term's rarity."""
-        return rarity(self.frequencies(terms)[0], self.passages)
+        return idf(self.frequencies(terms)[0], self.passages)
 
 
 def _centre(snapshot: Snapshot) -> NDArray[np.float64]:
@@ -58,11 +59,6 @@ def _centre(snapshot: Snapshot) -> NDArray[np.float64]:
         for segment in snapshot.segments
     ]
     return np.asarray(np.sum(sums, axis=0) / snapshot.size)
-
-
-def rarity(holders: NDArray[np.int64], passages: int) -> NDArray[np.float64]:
-    """Inverse document frequency in Lucene's form, which is never negative."""
-    return np.asarray(np.log1p((passages - holders + 0.5) / (holders + 0.5)))
 
 
 @dataclass(frozen=True, slots=True)

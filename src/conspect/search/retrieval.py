@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -139,14 +140,12 @@ def _rank_together(request: Request, n: int, texts: Sequence[str]) -> list[Ranki
     queries = parse_all(texts)
     rows, scores = Bm25.of(request).best(queries, request.allowed, n, by_document=True)
     found = scores > 0
-    distinct, places = np.unique(rows[found], return_inverse=True)
-    ids = np.array(request.snapshot.ids_of(distinct), object)[places]
-    pairs = list(zip(ids.tolist(), scores[found].tolist(), strict=True))
+    pairs = list(zip(request.snapshot.ids_of(rows[found]), scores[found].tolist(), strict=True))
     ends = np.cumsum(found.sum(axis=1)).tolist()
-    return [
-        ranking_of(replace(request, query=query), n) if query.phrases else pairs[start:end]
-        for query, start, end in zip(queries, [0, *ends], ends, strict=False)
-    ]
+    rankings = [pairs[start:end] for start, end in pairwise([0, *ends])]
+    for number in queries.phrases:
+        rankings[number] = ranking_of(replace(request, query=queries[number]), n)
+    return rankings
 
 
 def explanations(snapshot: Snapshot, scored: Scored) -> list[dict[str, float]]:

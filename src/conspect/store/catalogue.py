@@ -206,6 +206,15 @@ class Catalogue:
         rows = self.sql.run("SELECT file, digest FROM documents WHERE id = ?", id)
         return Holder(*rows[0]) if rows else None
 
+    def vectors_of(self, id: str) -> dict[tuple[str, str, str], bytes]:
+        """The embeddings of a stored document's passages, by their title, heading and text."""
+        rows = self.sql.run(
+            "SELECT d.title, p.heading, p.text, p.vector FROM documents AS d CROSS JOIN passages"
+            " AS p ON p.key >= d.key AND p.key < d.key + d.passages WHERE d.id = ?",
+            id,
+        )
+        return {(title, heading, text): vector for title, heading, text, vector in rows}
+
     def key_of(self, id: str) -> int | None:
         """The key of the document with this id."""
         key: int | None = self.sql.value("SELECT key FROM documents WHERE id = ?", id)

@@ -106,12 +106,21 @@ class Snapshot:
 
     def ids_of(self, rows: Rows) -> list[str]:
         """The id of each row's document."""
-        ids = np.empty(len(rows), object)
-        for segment, places, local in self.split(rows):
-            ids[places] = segment.ids(
-                self.owners[local + segment.first] - self.owners[segment.first]
-            )
-        return list(ids)
+        owners = self.owners[rows]
+        ids, known = self._ids
+        new = rows[~known[owners]]
+        for segment, places, _ in self.split(new) if len(new) else ():
+            documents = np.unique(self.owners[new[places]])
+            ids[documents] = segment.ids(documents - self.owners[segment.first])
+            known[documents] = True
+        found: list[str] = ids[owners].tolist()
+        return found
+
+    @cached_property
+    def _ids(self) -> tuple[NDArray[np.object_], NDArray[np.bool_]]:
+        """The ids that have been decoded, by their documents' numbers, and which those are."""
+        size = len(self.document_starts)
+        return np.empty(size, object), np.zeros(size, np.bool_)
 
     def split(self, rows: Rows) -> Iterator[tuple[Segment, Rows, Rows]]:
         """Each segment, with the places in `rows` that fall in it, and its own numbers for them."""

@@ -1,0 +1,56 @@
+"""Gives passages their embeddings. Those that an edit left as they were keep the ones they had."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from conspect.indexing.tasks import embed_texts, embedded_text
+from conspect.indexing.workers import Workers, batched
+from conspect.store.catalogue import Catalogue, Prepared
+
+Change = TypeVar("Change")
+
+EMBED_BATCH = 8  # passages a trip to a worker: about a fifth of a second
+
+
+def embedded(
+    changes: Iterable[Change], model: str, catalogue: Catalogue, workers: Workers
+) -> Iterator[Change]:
+    """The changes in order, each document among them once all its passages have vectors."""
+    waiting: deque[Change] = deque()
+    vectors: deque[bytes] = deque()
+
+    def passages() -> Iterator[str | bytes]:
+        for change in changes:
+            waiting.append(change)
+            if isinstance(change, Prepared):
+                kept, title = catalogue.vectors_of(change.id), change.title
+                for _, heading, _, _, text in change.pieces:
+                    yield kept.get((title, heading, text)) or embedded_text(title, heading, text)
+
+    for result in _vectors(passages(), model, workers):
+        vectors += result
+        while waiting:
+            if isinstance(first := waiting[0], Prepared):
+                if len(vectors) < len(first.pieces):
+                    break
+                first.vectors = [vectors.popleft() for _ in first.pieces]
+            yield waiting.popleft()
+    yield from waiting
+
+
+def _vectors(
+    passages: Iterable[str | bytes], model: str, workers: Workers
+) -> Iterator[list[bytes]]:
+    batches = batched(passages, lambda _: 1, EMBED_BATCH)
+    return workers.map_on_threads(partial(_embed, model), batches, "passages embedded")
+
+
+def _embed(model: str, passages: Sequence[str | bytes]) -> list[bytes]:
+    """A vector for each passage, which is given as its text or as the vector that it has."""
+    texts = [passage for passage in passages if isinstance(passage, str)]
+    made = iter(embed_texts(model, texts) if texts else ())
+    return [next(made) if isinstance(passage, str) else passage for passage in passages]
