@@ -64,6 +64,34 @@ def test_an_empty_list_says_so(run, notes):
     assert (ran.out, ran.err) == ("", "No peers. See `conspect peers add`.\n")
 
 
+@pytest.mark.parametrize(
+    ("command", "first"),
+    [
+        ("peers list", "name,url"),
+        ("token list", "name,role"),
+        ("feedback list", "id,query"),
+        ("kinds lessons", "id,kind"),
+        ("unanswered", "question,kind"),
+        ("correct", "document,category"),
+        ("duplicates", "documents,similarity"),
+        ("search zebra --ranker bm25", "query,document,title"),
+        ("facts --agent zebra", "agent,action"),
+        ("analyze --text Hello", "document,sentence"),
+        ("extract --rows finding --document herons.md", "document,role"),
+    ],
+)
+def test_csv_without_rows_has_its_header(run, library_of, command, first):
+    library = library_of({"herons.md": "they stand in the river."})
+    (header,) = run(*command.split(), "--csv", "--library", library.path).out.splitlines()
+    assert header.startswith(first)
+
+
+def test_two_forms_are_refused_before_anything_is_changed(run, fast_course):
+    fast_course.search("Who painted the Mona Lisa?")
+    run("unanswered", "--clear", "--json", "--csv", "--library", fast_course.path, code=2)
+    assert len(fast_course.unanswered()) == 1
+
+
 def test_one_command_goes_from_a_folder_to_an_answer(run, notes, monkeypatch):
     (result,) = run("search", "herons", "--in", notes, "--fast", "--json").lines
     assert {"id", "query", "corrected", "kind", "covered", "suggestions"} <= result.keys()

@@ -9,33 +9,29 @@ from typing import Annotated, cast, get_args
 import typer
 
 from conspect.api.categorizing import FOLDS, PATTERNS
-from conspect.cli.common import (
-    CsvOption,
-    FastOption,
-    IdColumnOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    TextColumnOption,
-    emit,
-    note,
-    open_library,
-    print_table,
-)
+from conspect.cli.commands import Commands
 from conspect.cli.evaluation import evaluate_app
+from conspect.cli.options import (
+    Opened,
+    Output,
+    TableOutput,
+    Working,
+)
+from conspect.cli.printing import note, print_table
 from conspect.cli.root import learn_app
 from conspect.cli.sorting_options import (
     FoldersOption,
+    HowToRead,
     LabelColumnOption,
     SourcesArgument,
     TableOption,
-    reading,
     table_target,
 )
+from conspect.library import Library
 from conspect.output.tables import as_row
-from conspect.sorting.results import Categorized, CategoryMethod, CategoryWeighting
+from conspect.sorting.results import Categorized, CategoryMethod, CategoryWeighting, Pattern
 
-app = typer.Typer()
+app = Commands()
 
 _EXAMPLES = "A folder for each category, or records with a label."
 _SCORES = (
@@ -58,6 +54,9 @@ WeightingOption = Annotated[CategoryWeighting, typer.Option(help="For the method
 
 @app.command()
 def categorize(
+    library: Working,
+    out: TableOutput,
+    reading: HowToRead,
     sources: SourcesArgument = None,
     examples: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help=_EXAMPLES)] = None,
     names: NamesOption = None,
@@ -83,38 +82,30 @@ def categorize(
     folders: FoldersOption = None,
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Keep the model.")] = None,
     label_column: LabelColumnOption = None,
-    fast: FastOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Put each document in one of your categories, from examples, names or a model."""
-    if unsure and csv:
+    if unsure and out.csv:
         raise typer.BadParameter("--csv has every row. Filter its `unsure` column instead.")
-    with open_library(library, jobs) as opened:
-        answers = opened.categorize(
-            *sources or (),
-            examples=examples or (),
-            names=names,
-            using=using,
-            method=method,
-            weighting=weighting,
-            multiple=multiple,
-            sure=sure,
-            label_column=label_column,
-            corrections=corrections,
-            output=table_target(output, json=json, csv=csv),
-            folders=folders,
-            save=save,
-            **reading(fast, text_column, id_column),
-        )
+    answers = library.categorize(
+        *sources or (),
+        examples=examples or (),
+        names=names,
+        using=using,
+        method=method,
+        weighting=weighting,
+        multiple=multiple,
+        sure=sure,
+        label_column=label_column,
+        corrections=corrections,
+        output=table_target(output, out),
+        folders=folders,
+        save=save,
+        **reading,
+    )
     pile = sorted((each for each in answers if each.unsure), key=lambda each: each.confidence)
-    if json:
-        emit(pile if unsure else answers, json=True)
-    elif not csv:
+    if out.json:
+        out.emit(pile if unsure else answers)
+    elif not out.csv:
         if unsure or not (output or folders):
             titled = any(answer.title for answer in answers)
             print_table(_row(answer, titled) for answer in (pile if unsure else answers))
@@ -141,40 +132,41 @@ def _print_totals(answers: list[Categorized]) -> None:
 
 @app.command()
 def correct(
+    library: Opened,
+    out: TableOutput,
     document: Annotated[str | None, typer.Argument(help="Its id or path. Default: list.")] = None,
     category: Annotated[str | None, typer.Argument(help="The category that it is in.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take its correction back.")] = False,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Say which category a document is in. The next `categorize` learns from it."""
     if (document is not None) != (undo or category is not None) or (undo and category is not None):
         raise typer.BadParameter("give DOCUMENT with either CATEGORY or --undo.")
-    with open_library(library) as opened:
-        id = None if document is None else opened.correct(document, category)
-        kept = opened.corrections()
+    id = None if document is None else library.correct(document, category)
+    kept = library.corrections()
     rows = [{"document": each, "category": kept[each]} for each in kept if id in (None, each)]
-    emit(rows, json=json, csv=csv)
-    if not rows:
-        note(f"{id} has no correction now." if id else "No corrections.")
+    out.emit(
+        rows,
+        ("document", "category"),
+        empty=f"{id} has no correction now." if id else "No corrections.",
+    )
 
 
 @app.command()
 def patterns(
+    out: TableOutput,
     model: Annotated[Path, typer.Argument(help="From `learn categories --method patterns`.")],
     category: Annotated[str | None, typer.Option(help="Only this category's.")] = None,
     n: Annotated[int, typer.Option("-n", min=1, help="Patterns for each category.")] = PATTERNS,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the closed sequential patterns that mark each category of a model."""
-    with open_library(None) as opened:
-        emit(opened.patterns(model, n, category=category), json=json, csv=csv)
+    out.emit(Library().patterns(model, n, category=category), Pattern)
 
 
 @learn_app.command("categories")
 def learn_categories(
+    library: Working,
+    out: Output,
+    reading: HowToRead,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")
     ],
@@ -183,29 +175,25 @@ def learn_categories(
     method: MethodOption = "auto",
     weighting: WeightingOption = "auto",
     label_column: LabelColumnOption = None,
-    fast: FastOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Learn categories from examples or names, for `categorize --using`."""
-    with open_library(library, jobs) as opened:
-        learned = opened.learn_categories(
-            *examples or (),
-            output=output,
-            names=names,
-            method=method,
-            weighting=weighting,
-            label_column=label_column,
-            **reading(fast, text_column, id_column),
-        )
-    emit([learned], json=json)
+    learned = library.learn_categories(
+        *examples or (),
+        output=output,
+        names=names,
+        method=method,
+        weighting=weighting,
+        label_column=label_column,
+        **reading,
+    )
+    out.emit([learned])
 
 
 @evaluate_app.command("categories")
 def evaluate_categories(
+    library: Working,
+    out: TableOutput,
+    reading: HowToRead,
     examples: Annotated[list[str], typer.Argument(help=_EXAMPLES)],
     names: NamesOption = None,
     method: Annotated[
@@ -220,25 +208,17 @@ def evaluate_categories(
         Path | None, typer.Option(metavar="FILE", help="Draw the confusions (.png, .svg or .pdf).")
     ] = None,
     label_column: LabelColumnOption = None,
-    fast: FastOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Cross-validate categorizing on labelled examples."""
-    with open_library(library, jobs) as opened:
-        scores = opened.evaluate_categories(
-            *examples,
-            names=names,
-            methods=cast("list[CategoryMethod]", method or ["auto"]),
-            weighting=weighting,
-            folds=folds,
-            label_column=label_column,
-            plot=plot,
-            **reading(fast, text_column, id_column),
-        )
+    scores = library.evaluate_categories(
+        *examples,
+        names=names,
+        methods=cast("list[CategoryMethod]", method or ["auto"]),
+        weighting=weighting,
+        folds=folds,
+        label_column=label_column,
+        plot=plot,
+        **reading,
+    )
     rows = [{name: as_row(each)[name] for name in _SCORES} for each in scores]
-    emit(map(as_row, scores) if json else rows, json=json, csv=csv)
+    out.emit(map(as_row, scores) if out.json else rows)

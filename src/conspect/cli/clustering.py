@@ -9,37 +9,34 @@ from typing import Annotated, Any, cast, get_args
 import typer
 
 from conspect.api.clustering import ALIKE, RESULTS
-from conspect.cli.common import (
-    CsvOption,
-    FastOption,
-    IdColumnOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    TextColumnOption,
-    emit,
-    note,
-    open_library,
-    print_table,
-)
+from conspect.cli.commands import Commands
 from conspect.cli.evaluation import evaluate_app
+from conspect.cli.options import (
+    NamedColumns,
+    TableOutput,
+    Working,
+)
+from conspect.cli.printing import note, note_skipped, print_table
 from conspect.cli.sorting_options import (
     FoldersOption,
+    HowToRead,
     LabelColumnOption,
     SourcesArgument,
     TableOption,
-    reading,
     table_target,
 )
-from conspect.sorting.results import Cluster, ClusterMethod, Weighting
+from conspect.sorting.results import Cluster, ClusterMethod, Duplicates, Weighting
 
-app = typer.Typer()
+app = Commands()
 
 CountOption = Annotated[int | None, typer.Option("-k", min=1, help="The number of clusters.")]
 
 
 @app.command()
 def cluster(
+    library: Working,
+    out: TableOutput,
+    reading: HowToRead,
     sources: SourcesArgument = None,
     k: CountOption = None,
     method: Annotated[ClusterMethod, typer.Option(help="auto is the best measured.")] = "auto",
@@ -68,41 +65,34 @@ def cluster(
     save: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Keep the clusters for `conspect place`.")
     ] = None,
-    fast: FastOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Group documents by subject, and name the groups."""
-    with open_library(library, jobs) as opened:
-        clusters = opened.cluster(
-            *sources or (),
-            k=k,
-            method=method,
-            weighting=weighting,
-            depth=depth,
-            max_size=max_size,
-            threshold=threshold,
-            documents=only,
-            query=query,
-            n=n,
-            output=table_target(output, json=json, csv=csv),
-            folders=folders,
-            map=map or (),
-            dendrogram=dendrogram,
-            save=save,
-            **reading(fast, text_column, id_column),
-        )
+    clusters = library.cluster(
+        *sources or (),
+        k=k,
+        method=method,
+        weighting=weighting,
+        depth=depth,
+        max_size=max_size,
+        threshold=threshold,
+        documents=only,
+        query=query,
+        n=n,
+        output=table_target(output, out),
+        folders=folders,
+        map=map or (),
+        dendrogram=dendrogram,
+        save=save,
+        **reading,
+    )
     if not clusters:
         note("The search found nothing to cluster.")
+        out.emit([], ("document", "cluster", "label"))
     elif k and len(clusters) < k:
         note(f"The documents make {len(clusters):,} of the {k:,} clusters asked for.")
-    if json:
-        emit(clusters, json=True)
-    elif not csv:
+    if out.json:
+        out.emit(clusters)
+    elif not out.csv:
         print_table(_rows(clusters))
 
 
@@ -121,55 +111,49 @@ def _rows(clusters: Sequence[Cluster], above: str = "") -> Iterator[dict[str, An
 
 @app.command()
 def place(
+    library: Working,
+    out: TableOutput,
+    columns: NamedColumns,
     using: Annotated[Path, typer.Option(metavar="MODEL", help="From `conspect cluster --save`.")],
     sources: SourcesArgument = None,
     output: TableOption = None,
     folders: FoldersOption = None,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Put new documents into saved clusters."""
-    with open_library(library, jobs) as opened:
-        placed = opened.place(
-            *sources or (),
-            using=using,
-            output=table_target(output, json=json, csv=csv),
-            folders=folders,
-            **reading(False, text_column, id_column),
-        )
-    if not csv:
-        emit(placed, json=json, fields=("document", "cluster", "label", "similarity"))
+    placed = library.place(
+        *sources or (),
+        using=using,
+        output=table_target(output, out),
+        folders=folders,
+        columns=columns,
+        on_skip=note_skipped,
+    )
+    if not out.csv:
+        out.emit(placed, fields=("document", "cluster", "label", "similarity"))
 
 
 @app.command()
 def duplicates(
+    library: Working,
+    out: TableOutput,
+    columns: NamedColumns,
     sources: SourcesArgument = None,
     threshold: Annotated[
         float, typer.Option(help="The share of three-word runs that two versions have in common.")
     ] = ALIKE,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Find resubmitted and lightly edited documents."""
-    with open_library(library, jobs) as opened:
-        groups = opened.duplicates(
-            *sources or (), threshold=threshold, **reading(True, text_column, id_column)
-        )
-    emit(groups, json=json, csv=csv, fields=("similarity", "documents"))
-    if not groups:
-        note("No duplicates.")
+    groups = library.duplicates(
+        *sources or (), threshold=threshold, fast=True, columns=columns, on_skip=note_skipped
+    )
+    out.emit(groups, Duplicates, fields=("similarity", "documents"), empty="No duplicates.")
 
 
 @evaluate_app.command("clusters")
 def evaluate_clusters(
+    library: Working,
+    out: TableOutput,
+    reading: HowToRead,
     sources: SourcesArgument = None,
     method: Annotated[
         list[str] | None,
@@ -189,24 +173,16 @@ def evaluate_clusters(
         bool, typer.Option("--free-k", help="Do not tell the number of labels.")
     ] = False,
     label_column: LabelColumnOption = None,
-    fast: FastOption = False,
-    text_column: TextColumnOption = None,
-    id_column: IdColumnOption = None,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Score clusterings against labels: F-measure, entropy, NMI and ARI."""
-    with open_library(library, jobs) as opened:
-        scores = opened.evaluate_clusters(
-            *sources or (),
-            methods=cast("list[ClusterMethod]", method or []),
-            weightings=cast("list[Weighting]", weighting or []),
-            grid=grid,
-            k=k,
-            free_k=free_k,
-            label_column=label_column,
-            **reading(fast, text_column, id_column),
-        )
-    emit(scores, json=json, csv=csv)
+    scores = library.evaluate_clusters(
+        *sources or (),
+        methods=cast("list[ClusterMethod]", method or []),
+        weightings=cast("list[Weighting]", weighting or []),
+        grid=grid,
+        k=k,
+        free_k=free_k,
+        label_column=label_column,
+        **reading,
+    )
+    out.emit(scores)

@@ -11,25 +11,20 @@ from typing import Annotated, Any
 import typer
 
 from conspect.api.concepts import sentence_graph
-from conspect.cli.common import (
-    CsvOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    console,
-    emit,
-    note,
-    note_skipped,
-    open_library,
-    print_json,
-    safe,
+from conspect.cli.commands import Commands
+from conspect.cli.options import (
+    Output,
+    TableOutput,
+    Working,
 )
+from conspect.cli.printing import Printer, console, note, note_skipped
 from conspect.concepts.results import Concept, Fact, Graph, KeyPoint, Quote, Scheme, Summary
 from conspect.errors import NotFoundError
 from conspect.library import Library
-from conspect.output.tables import as_row
+from conspect.output.tables import as_row, names_of
+from conspect.output.terminal import safe
 
-app = typer.Typer()
+app = Commands()
 
 Documents = Annotated[
     list[str] | None,
@@ -46,6 +41,8 @@ SHOWN_QUOTES = 2
 
 @app.command()
 def concepts(
+    library: Working,
+    out: TableOutput,
     documents: Documents = None,
     n: Count = 30,
     weighting: Annotated[
@@ -54,38 +51,34 @@ def concepts(
             help="Rank verbs, arguments and words by a scheme of the concept-based model."
         ),
     ] = None,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the key concepts of a document, a folder or the library."""
-    with _reading(library, jobs, documents) as (opened, names):
+    with _reading(library, documents) as (opened, names):
         found = opened.concepts(names, n=n, weighting=weighting)
-    _emit(found, _print_concept, "no concepts found", json, csv)
+    _emit(out, found, Concept, _print_concept, "no concepts found")
 
 
 @app.command()
 def facts(
+    library: Working,
+    out: TableOutput,
     documents: Documents = None,
     agent: Annotated[str | None, typer.Option(help="Who or what acts.")] = None,
     action: Annotated[str | None, typer.Option(help="The verb, in any tense.")] = None,
     object: Annotated[str | None, typer.Option(help="Who or what is acted on.")] = None,
     about: Annotated[str | None, typer.Option(help="Words in any role.")] = None,
     n: Count = 20,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Find who does what to whom, with each sentence that says so."""
-    with _reading(library, jobs, documents) as (opened, names):
+    with _reading(library, documents) as (opened, names):
         found = opened.facts(names, agent=agent, action=action, object=object, about=about, n=n)
-    _emit(found, _print_fact, "no fact matches", json, csv)
+    _emit(out, found, Fact, _print_fact, "no fact matches")
 
 
 @app.command()
 def graph(
+    library: Working,
+    out: Output,
     concept: Annotated[
         str | None, typer.Argument(help="The concept at the centre. Default: the leading one.")
     ] = None,
@@ -95,9 +88,6 @@ def graph(
         Path | None, typer.Option("--output", "-o", help="Write a .svg, .graphml or .json file.")
     ] = None,
     n: Annotated[int, typer.Option("-n", min=1, help="How many relations to draw.")] = 16,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Draw the relations around a concept, or the conceptual graph of a sentence."""
     if sentence is not None and concept is not None:
@@ -105,32 +95,31 @@ def graph(
     if sentence is not None:
         drawn = sentence_graph(sentence)
     else:
-        with _reading(library, jobs, documents) as (opened, names):
+        with _reading(library, documents) as (opened, names):
             drawn = opened.graph(concept, names, n=n)
     if output:
         drawn.save(output)
         note(f"wrote {output}")
-    if json or not output:
-        emit([drawn], json=json, render=_print_graph)
+    if out.json or not output:
+        out.emit([drawn], render=_print_graph)
 
 
 @app.command()
 def summarize(
+    library: Working,
+    out: Output,
     documents: Documents = None,
     n: Annotated[int, typer.Option("-n", min=1, help="How many sentences.")] = 7,
     segments: Annotated[
         bool, typer.Option("--segments", help="Also split each document into subtopics.")
     ] = False,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
 ) -> None:
     """Summarize documents through their strongest relations, in their own sentences."""
-    with _reading(library, jobs, documents) as (opened, names):
+    with _reading(library, documents) as (opened, names):
         summary = opened.summarize(names, n=n, segments=segments)
     if not summary.points:
         note("no sentence states a relation")
-    (print_json if json else _print_summary)(summary)
+    out.emit([summary], render=_print_summary)
 
 
 def note_not_english(library: Library, documents: list[str]) -> None:
@@ -154,31 +143,27 @@ def show_quote(quote: Quote, indent: int) -> None:
 
 
 @contextmanager
-def _reading(
-    path: Path | None, jobs: int | None, documents: list[str] | None
-) -> Iterator[tuple[Library, list[str]]]:
+def _reading(library: Library, documents: list[str] | None) -> Iterator[tuple[Library, list[str]]]:
     """The library and the names in it, or a scratch library for files that it does not hold."""
     names = documents or []
-    with open_library(path, jobs) as library:
-        try:
-            note_not_english(library, names)
-        except NotFoundError:
-            if not names or not all(name == "-" or Path(name).exists() for name in names):
-                raise
-        else:
-            yield library, names
-            return
-        with Library.temporary(library.workers) as scratch:
-            for skipped in scratch.index(names, fast=True).skipped:
-                note_skipped(skipped)
-            note_not_english(scratch, [])
-            yield scratch, []
+    try:
+        note_not_english(library, names)
+    except NotFoundError:
+        if not names or not all(name == "-" or Path(name).exists() for name in names):
+            raise
+    else:
+        yield library, names
+        return
+    with Library.temporary(library.workers) as scratch:
+        for skipped in scratch.index(names, fast=True).skipped:
+            note_skipped(skipped)
+        note_not_english(scratch, [])
+        yield scratch, []
 
 
-def _emit(found: list[Any], render: Any, nothing: str, json: bool, csv: bool) -> None:
-    if not found:
-        note(nothing)
-    emit(map(_flat, found) if csv else found, json=json, csv=csv, render=render)
+def _emit(out: Printer, found: list[Any], kind: type, render: Any, nothing: str) -> None:
+    header = [name for name in (*names_of(kind), *names_of(Quote)) if name != "evidence"]
+    out.emit(map(_flat, found) if out.csv else found, header, render=render, empty=nothing)
 
 
 def _flat(item: Concept | Fact) -> dict[str, Any]:

@@ -9,17 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from conspect.api.evaluation import DEPTH
-from conspect.cli.commands import Commands
-from conspect.cli.common import (
-    CsvOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    emit,
-    note,
-    open_library,
-    print_table,
+from conspect.cli.commands import Commands, with_groups
+from conspect.cli.options import (
+    TableOutput,
+    Working,
 )
+from conspect.cli.printing import note, print_table
 from conspect.evaluation.retrieval_results import RankerScores
 from conspect.search.options import RANKERS, Expansion
 
@@ -27,7 +22,10 @@ evaluate_app = Commands()
 
 
 @evaluate_app.callback(invoke_without_command=True)
+@with_groups
 def evaluate(
+    library: Working,
+    out: TableOutput,
     context: typer.Context,
     queries: Annotated[
         Path | None,
@@ -60,18 +58,13 @@ def evaluate(
     structures: Annotated[
         bool, typer.Option("--structures", help="Compare full, kind-tagged and domain-word texts.")
     ] = False,
-    jobs: JobsOption = None,
-    library: LibraryOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Compare rankers on your own queries and relevance judgements."""
     if context.invoked_subcommand:
         _refuse_options(context)
         return
     if structures:
-        with open_library(library, jobs) as opened:
-            emit(opened.evaluate_structures(queries, plot=plot), json=json, csv=csv)
+        out.emit(library.evaluate_structures(queries, plot=plot))
         if queries is None:
             note(
                 "The questions were made from the documents' titles. Give your own with --queries."
@@ -83,24 +76,20 @@ def evaluate(
     if feedback:
         if plot and len(rankers) > 1:
             raise typer.BadParameter("with --feedback, --plot draws one --ranker.")
-        with open_library(library, jobs) as opened:
-            scored = partial(
-                opened.evaluate_feedback, queries, judgements, judged=judged, plot=plot
-            )
-            rows = [row for name in rankers or ["auto"] for row in scored(ranker=name)]
-        emit(rows, json=json, csv=csv)
+        scored = partial(library.evaluate_feedback, queries, judgements, judged=judged, plot=plot)
+        rows = [row for name in rankers or ["auto"] for row in scored(ranker=name)]
+        out.emit(rows)
         return
     expansion: Expansion | None = "thesaurus" if thesaurus else "rm3" if expand else None
-    with open_library(library, jobs) as opened:
-        result = opened.evaluate(
-            queries, judgements, rankers=rankers or None, expand=expansion, n=n, plot=plot
-        )
+    result = library.evaluate(
+        queries, judgements, rankers=rankers or None, expand=expansion, n=n, plot=plot
+    )
     for remark in result.notes:
         note(remark)
     if per_query:
-        emit(result.per_query, json=json, csv=csv)
-    elif json or csv:
-        emit(result.rankers, json=json, csv=csv)
+        out.emit(result.per_query)
+    elif not out.for_people:
+        out.emit(result.rankers)
     else:
         print_table(map(_row, result.rankers))
         note(f"{result.rankers[0].queries:,} queries. A p above 0.05 could well be chance.")

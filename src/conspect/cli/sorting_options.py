@@ -9,7 +9,13 @@ from typing import Annotated, TextIO
 import typer
 
 from conspect.api.shelving import Reading
-from conspect.cli.common import note_skipped
+from conspect.cli.commands import Group
+from conspect.cli.options import (
+    FastOption,
+    IdColumnOption,
+    TextColumnOption,
+)
+from conspect.cli.printing import Printer, note_skipped
 from conspect.records import Columns
 
 SourcesArgument = Annotated[
@@ -32,12 +38,18 @@ LabelColumnOption = Annotated[
 ]
 
 
-def reading(fast: bool, text_column: str | None, id_column: str | None) -> Reading:
+def _reading(
+    fast: FastOption = False, text_column: TextColumnOption = None, id_column: IdColumnOption = None
+) -> Reading:
     return Reading(fast=fast, columns=Columns(text_column, id_column), on_skip=note_skipped)
 
 
-def table_target(output: Path | None, *, json: bool, csv: bool) -> Path | TextIO | None:
+HowToRead = Annotated[Reading, Group(_reading)]
+"""--fast, --text-column and --id-column."""
+
+
+def table_target(output: Path | None, out: Printer) -> Path | TextIO | None:
     """Where the table with the user's own columns goes."""
-    if csv and (json or output):
-        raise typer.BadParameter("give --csv without --json or --output.")
-    return sys.stdout if csv else output
+    if out.csv and output:
+        raise typer.BadParameter("give --csv or --output, not both.")
+    return sys.stdout if out.csv else output

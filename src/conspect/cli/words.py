@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from conspect.cli.common import (
-    CsvOption,
-    JobsOption,
-    JsonOption,
-    LibraryOption,
-    console,
-    emit,
-    note,
-    open_library,
-    safe,
-)
+from conspect.cli.commands import Commands
 from conspect.cli.concepts import Count, note_not_english, show, show_quote
-from conspect.library import Library
-from conspect.output.tables import as_row
-from conspect.words.results import Context, Group, Headword, Listing, RelationGroup, Sense
+from conspect.cli.options import (
+    TableOutput,
+    Working,
+)
+from conspect.cli.printing import Printer, console, note
+from conspect.output.tables import Header, as_row, names_of
+from conspect.output.terminal import safe
+from conspect.words.results import (
+    Context,
+    Group,
+    Headword,
+    Line,
+    Listing,
+    Neighbour,
+    Pair,
+    RelationGroup,
+    Sense,
+)
 
-app = typer.Typer(help="Find how the library's own text uses its words.", no_args_is_help=True)
+app = Commands(help="Find how the library's own text uses its words.", no_args_is_help=True)
 
 Word = Annotated[str, typer.Argument(help="A word, a quoted term, or an acronym.")]
 
@@ -34,162 +38,115 @@ SHOWN_WORDS = 25  # of a group, on a terminal
 
 
 @app.command()
-def similar(
-    word: Word,
-    n: Count = 10,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
-) -> None:
+def similar(library: Working, out: TableOutput, word: Word, n: Count = 10) -> None:
     """List the words used most like one word."""
-    with _reading(library, jobs) as opened:
-        _emit(opened.words_similar(word, n=n), json, csv)
+    note_not_english(library, [])
+    _emit(out, library.words_similar(word, n=n), Neighbour)
 
 
 @app.command()
 def groups(
+    library: Working,
+    out: TableOutput,
     word: Annotated[str | None, typer.Argument(help="Group this word's uses into senses.")] = None,
     k: Annotated[int | None, typer.Option("-k", min=1, help="How many groups.")] = None,
     depth: Annotated[int, typer.Option(min=1, help="Levels of groups and subgroups.")] = 1,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Group the words that are used alike, or tell the senses of one word apart."""
     if word is not None and (k is not None or depth > 1):
         raise typer.BadParameter("a word's senses take no -k or --depth.")
-    with _reading(library, jobs) as opened:
-        if word is not None:
-            _emit(opened.words_senses(word), json, csv, _print_sense)
-            return
-        found = opened.words_groups(k=k, depth=depth)
-    if csv:
+    note_not_english(library, [])
+    if word is not None:
+        _emit(out, library.words_senses(word), Sense, _print_sense)
+        return
+    found = library.words_groups(k=k, depth=depth)
+    if out.csv:
         found = Listing(
             found.query, tuple(row for top in found.items for row in _rows(top)), found.thin
         )
-    _emit(found, json, csv, _print_group)
+    _emit(out, found, [name for name in names_of(Group) if name != "subgroups"], _print_group)
 
 
 @app.command()
-def context(
-    word: Word,
-    n: Count = 20,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
-) -> None:
+def context(library: Working, out: TableOutput, word: Word, n: Count = 20) -> None:
     """Show a word's collocates and its concordance."""
-    with _reading(library, jobs) as opened:
-        found = opened.words_context(word, n=n)
+    note_not_english(library, [])
+    found = library.words_context(word, n=n)
     _note_thin(found.thin)
-    if csv:
-        emit(found.lines, json=json, csv=csv)
+    if out.csv:
+        out.emit(found.lines, Line)
     else:
-        emit([found], json=json, render=_print_context)
+        out.emit([found], render=_print_context)
 
 
 @app.command()
-def analogy(
-    a: Word,
-    b: Word,
-    c: Word,
-    n: Count = 5,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
-) -> None:
+def analogy(library: Working, out: TableOutput, a: Word, b: Word, c: Word, n: Count = 5) -> None:
     """Complete "A is to B as C is to ?"."""
-    with _reading(library, jobs) as opened:
-        _emit(opened.words_analogy(a, b, c, n=n), json, csv)
+    note_not_english(library, [])
+    _emit(out, library.words_analogy(a, b, c, n=n), Pair)
 
 
 @app.command()
-def pairs(
-    first: Word,
-    second: Word,
-    n: Count = 10,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
-) -> None:
+def pairs(library: Working, out: TableOutput, first: Word, second: Word, n: Count = 10) -> None:
     """List the pairs of words that are related as two words are."""
-    with _reading(library, jobs) as opened:
-        _emit(opened.words_pairs(first, second, n=n), json, csv)
+    note_not_english(library, [])
+    _emit(out, library.words_pairs(first, second, n=n), Pair)
 
 
 @app.command()
 def patterns(
+    library: Working,
+    out: TableOutput,
     pattern: Annotated[str, typer.Argument(help='Such as "X causes Y", or just "causes".')],
     n: Count = 10,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the patterns that join words as one pattern does."""
-    with _reading(library, jobs) as opened:
-        _emit(opened.words_patterns(pattern, n=n), json, csv)
+    note_not_english(library, [])
+    _emit(out, library.words_patterns(pattern, n=n), Neighbour)
 
 
 @app.command()
 def relations(
+    library: Working,
+    out: TableOutput,
     k: Annotated[int, typer.Option("-k", min=1, help="How many clusters.")] = 12,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """Cluster pairs of words by the patterns that join them."""
-    with _reading(library, jobs) as opened:
-        _emit(opened.words_relations(k=k), json, csv, _print_relation)
+    note_not_english(library, [])
+    _emit(out, library.words_relations(k=k), RelationGroup, _print_relation)
 
 
 @app.command()
 def thesaurus(
+    library: Working,
+    out: TableOutput,
     n: Annotated[int, typer.Option("-n", min=1, help="How many terms.")] = 500,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a .csv, .xlsx or SKOS .ttl file.")
     ] = None,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
-    json: JsonOption = False,
-    csv: CsvOption = False,
 ) -> None:
     """List the leading terms with their acronyms, and broader, narrower and related terms."""
-    with _reading(library, jobs) as opened:
-        found = opened.words_thesaurus(n=n, output=output)
+    note_not_english(library, [])
+    found = library.words_thesaurus(n=n, output=output)
     if output:
         note(f"wrote {len(found.items):,} terms to {output}")
-    if output and not (json or csv):
+    if output and out.for_people:
         _note_thin(found.thin)
     else:
-        _emit(found, json, csv, _print_headword)
+        _emit(out, found, Headword, _print_headword)
 
 
 @app.command()
 def matrix(
+    library: Working,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .csv, .xlsx or .mtx file.")],
     min_count: Annotated[int, typer.Option(min=1, help="Leave out rarer terms.")] = 2,
-    library: LibraryOption = None,
-    jobs: JobsOption = None,
 ) -> None:
     """Export the term-document matrix with its row and column names."""
-    with _reading(library, jobs) as opened:
-        found = opened.words_matrix(min_count=min_count)
+    note_not_english(library, [])
+    found = library.words_matrix(min_count=min_count)
     files = ", ".join(map(str, found.save(output)))
     note(f"wrote {len(found.terms):,} terms by {len(found.documents):,} documents to {files}")
-
-
-@contextmanager
-def _reading(path: Path | None, jobs: int | None) -> Iterator[Library]:
-    with open_library(path, jobs) as library:
-        note_not_english(library, [])
-        yield library
 
 
 def _note_thin(thin: str | None) -> None:
@@ -198,11 +155,11 @@ def _note_thin(thin: str | None) -> None:
 
 
 def _emit(
-    found: Listing[Any], json: bool, csv: bool, render: Callable[[Any], None] | None = None
+    out: Printer, found: Listing[Any], header: Header, render: Callable[[Any], None] | None = None
 ) -> None:
     """Print a listing as one JSON object, or else its items."""
     _note_thin(found.thin or (None if found.items else "nothing in the library is like it"))
-    emit([found] if json else found.items, json=json, csv=csv, render=render)
+    out.emit([found] if out.json else found.items, header, render=render)
 
 
 def _rows(group: Group) -> Iterator[Any]:
