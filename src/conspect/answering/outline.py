@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -14,7 +14,7 @@ from conspect.answering.kinds import Kinds, likeliest
 from conspect.answering.results import Grouping, Topic
 from conspect.errors import InputError, LimitError
 from conspect.indexing.workers import Workers
-from conspect.output.files import write_text
+from conspect.output.files import filling, write_text
 from conspect.records import KINDS, Kind, Passage, Source, context_of
 from conspect.store.snapshot import Snapshot
 
@@ -79,6 +79,12 @@ def _topic(passage: Passage, by: Grouping) -> tuple[str, str]:
 
 def export(materials: Sequence[Material], folder: Source) -> None:
     """Write a Markdown file for each topic and kind, which names its topic and its sources."""
+    with filling(folder):
+        for name, text in _files(materials):
+            write_text(Path(folder, name), text)
+
+
+def _files(materials: Sequence[Material]) -> Iterator[tuple[str, str]]:
     width = len(str(len(materials)))
     for number, material in enumerate(materials, 1):
         words = "-".join(re.findall(r"\w+", material.topic.lower()))
@@ -87,7 +93,7 @@ def export(materials: Sequence[Material], folder: Source) -> None:
             if passages:
                 title = f"# {' '.join(material.topic.split())}: {kind.replace('_', ' ')}"
                 text = "\n\n".join([title, *map(_with_source, passages)])
-                write_text(Path(folder, f"{number:0{width}}-{name}.{kind}.md"), text + "\n")
+                yield f"{number:0{width}}-{name}.{kind}.md", text + "\n"
 
 
 def _with_source(passage: Passage) -> str:

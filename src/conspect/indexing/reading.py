@@ -75,6 +75,7 @@ def _read_batch(
 ) -> list[Sequence[Result | Skipped]]:
     results: list[Sequence[Result | Skipped]] = []
     wound = -math.inf
+    faulthandler.disable()  # a crash is reported with its file, and needs no traceback
     with Path(os.devnull).open("w") as silence:
         try:
             for job in jobs:

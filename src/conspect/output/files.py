@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ def replacing(path: Source) -> Iterator[Path]:
     """Yield a draft path with the same suffix, which takes `path`'s place once it is on disk."""
     target = Path(path)
     draft = target.with_name(f"{DRAFT}{secrets.token_hex(6)}{target.suffix}")
-    try:
+    with _writing(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
@@ -28,6 +29,26 @@ def replacing(path: Source) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def filling(folder: Source) -> Iterator[None]:
+    """Take back what a failed export put in a folder, or `check_folder` would refuse a retry."""
+    root = Path(folder)
+    with _writing(root):
+        earlier = set(root.iterdir()) if root.exists() else None
+        try:
+            yield
+        except BaseException:
+            for path in [root] if earlier is None else set(root.iterdir()) - earlier:
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            raise
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"cannot write {target}: {error.strerror or error}. "

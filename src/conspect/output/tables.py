@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import dataclasses
+import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -59,13 +60,13 @@ def write_table(path: Source, items: Iterable[Any], header: Header = ()) -> None
     check_table(path)
     with replacing(path) as draft:
         if Path(path).suffix.lower() == ".xlsx":
-            _write_xlsx(draft, _lines(items, header))
+            draft.write_bytes(_workbook(_lines(items, header)))
         else:  # Excel reads UTF-8 only after a byte order mark.
             with draft.open("w", encoding="utf-8-sig", newline="") as out:
                 write_csv(out, items, header)
 
 
-def _write_xlsx(path: Path, lines: list[list[Any]]) -> None:
+def _workbook(lines: list[list[Any]]) -> bytes:
     import xlsxwriter
 
     longest = max((len(str(cell)) for line in lines for cell in line), default=0)
@@ -74,13 +75,15 @@ def _write_xlsx(path: Path, lines: list[list[Any]]) -> None:
             "the table has more rows, or a longer cell, than xlsx holds. Write a .csv."
         )
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with path.open("wb") as out, xlsxwriter.Workbook(out, options) as book:
+    out = io.BytesIO()  # on a full disk, xlsxwriter would leave its own scratch files behind
+    with xlsxwriter.Workbook(out, options | {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         for number, line in enumerate(lines):
             sheet.write_row(number, 0, line, None if number else bold)
         sheet.freeze_panes(1, 0)
         sheet.autofit(360)
+    return out.getvalue()
 
 
 def _lines(items: Iterable[Any], header: Header) -> list[list[Any]]:

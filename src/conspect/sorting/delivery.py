@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from conspect.errors import InputError
+from conspect.output.files import filling
 from conspect.output.tables import Row, as_row, write_csv, write_table
 from conspect.reading.rows import header_names
 from conspect.reading.tables import TABLES, read_sheets
@@ -148,19 +149,20 @@ def copy_into(
     """Copy each document into its folder. A record, or a file that is gone, is written as text."""
     taken: set[str] = set()
     folders: dict[tuple[str, ...], Path] = {(): Path(root)}
-    for id, names in places:
-        for depth in range(1, len(names) + 1):
-            if names[:depth] not in folders:
-                folders[names[:depth]] = _free(
-                    folders[names[: depth - 1]], names[depth - 1], "", taken
-                )
-                folders[names[:depth]].mkdir(parents=True)
-        original = snapshot.original(id)
-        if original and is_whole_file(id, original) and original.is_file():
-            shutil.copy2(original, _free(folders[names], original.stem, original.suffix, taken))
-        else:
-            text = whole_text(snapshot.document(id)).strip()
-            _free(folders[names], id, ".txt", taken).write_text(f"{text}\n", encoding="utf-8")
+    with filling(root):
+        for id, names in places:
+            for depth in range(1, len(names) + 1):
+                if names[:depth] not in folders:
+                    folders[names[:depth]] = _free(
+                        folders[names[: depth - 1]], names[depth - 1], "", taken
+                    )
+                    folders[names[:depth]].mkdir(parents=True)
+            original = snapshot.original(id)
+            if original and is_whole_file(id, original) and original.is_file():
+                shutil.copy2(original, _free(folders[names], original.stem, original.suffix, taken))
+            else:
+                text = whole_text(snapshot.document(id)).strip()
+                _free(folders[names], id, ".txt", taken).write_text(f"{text}\n", encoding="utf-8")
 
 
 def is_whole_file(id: str, original: Path) -> bool:
