@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,13 @@ class Segment:
     def spell(self, words: NDArray[np.integer[Any]]) -> list[str]:
         """The words with these numbers."""
         return unpack_strings(self.arrays["spellings"], self.arrays["spelling_starts"], words)
+
+    def vocabulary(self) -> dict[str, int]:
+        """Every word of the live passages, and how many hold it."""
+        lines = np.insert(self.arrays["spellings"], self.arrays["spelling_starts"][1:], ord("\n"))
+        passages = self.word_passages.tolist()
+        words = zip(lines.tobytes().decode().split("\n"), passages, strict=False)
+        return dict(compress(words, passages))
 
     def words_of(self, terms: Rows) -> NDArray[np.int32]:
         """The numbers of the words that stem to these terms."""

@@ -173,7 +173,7 @@ class Snapshot:
 
     def vocabulary(self) -> dict[str, int]:
         """Every lower-case word of the library, and how many passages hold it."""
-        return self.memo("vocabulary", lambda: dict(self._word_counts(None)))
+        return self.memo("vocabulary", self._vocabulary)
 
     def spellings(self, terms: Hashes) -> list[str]:
         """The commonest word of each term, or "" for a term that the library lacks."""
@@ -202,14 +202,17 @@ class Snapshot:
         stamp = sha256(json.dumps([name, self.rows, sorted(self.hidden)]).encode()).hexdigest()
         return self.memo(f"cached {name}", lambda: self._derived.cached(stamp[:20], build))
 
-    def _word_counts(self, terms: Hashes | None) -> Counter[str]:
+    def _vocabulary(self) -> dict[str, int]:
+        counts, *others = [segment.vocabulary() for segment in self.segments] or [{}]
+        for other in others:
+            counts.update({word: counts.get(word, 0) + count for word, count in other.items()})
+        return counts
+
+    def _word_counts(self, terms: Hashes) -> Counter[str]:
         counts: Counter[str] = Counter()
         for segment in self.segments:
-            if terms is None:
-                words: NDArray[Any] = np.arange(len(segment.word_passages))
-            else:
-                numbers = segment.find_terms(np.unique(terms))
-                words = segment.words_of(numbers[numbers >= 0])
+            numbers = segment.find_terms(np.unique(terms))
+            words = segment.words_of(numbers[numbers >= 0])
             words = words[segment.word_passages[words] > 0]
             passages = segment.word_passages[words].tolist()
             counts.update(dict(zip(segment.spell(words), passages, strict=True)))
