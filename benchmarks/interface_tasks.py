@@ -131,11 +131,10 @@ def sorting(source: Path, documents: dict[str, str]) -> list[Task]:
         task("correct", ["correct", *mark.values()], "POST correct", **mark),
         task("learn_categories", learn, examples=examples, output=model, method="patterns"),
         task("patterns", ["patterns", model], model=model),
-        task(
-            "evaluate_categories",
-            ["evaluate", "categories", examples, "--fast"],
-            examples=examples,
-            fast=True,
+        Task(
+            "evaluate categories",
+            lambda library: library.evaluate_categories(examples, fast=True),
+            [["evaluate", "categories", examples, "--fast"]],
         ),
     ]
 

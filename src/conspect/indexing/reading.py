@@ -30,7 +30,7 @@ class _Job(NamedTuple):
     """A file to read. A cluster's workers share no disk with us, so they get its bytes."""
 
     name: str
-    content: Path | bytes | Skipped
+    content: str | bytes | Skipped  # a path travels as a string, which is quicker to pickle
     columns: Columns
 
 
@@ -53,7 +53,7 @@ def read_files(
     )
     for file in files:
         if _stays_here(file, workers):
-            yield file, _read(_Job(file.name, file.path, columns[file.name]), finish)
+            yield file, _read(_Job(file.name, str(file.path), columns[file.name]), finish)
         else:
             yield file, next(results)
 
@@ -65,7 +65,8 @@ def _stays_here(file: Found, workers: Workers) -> bool:
 
 def _job(file: Found, columns: Columns, workers: Workers) -> _Job:
     try:
-        return _Job(file.name, file.path.read_bytes() if workers.scheduler else file.path, columns)
+        content = file.path.read_bytes() if workers.scheduler else str(file.path)
+        return _Job(file.name, content, columns)
     except OSError as error:
         return _Job(file.name, _unreadable(file.name, error), columns)
 
@@ -95,7 +96,9 @@ def _read(job: _Job, finish: Callable[[Document], Result]) -> Iterator[Result | 
         return
     try:
         stream: BinaryIO = (
-            job.content.open("rb") if isinstance(job.content, Path) else io.BytesIO(job.content)
+            open(job.content, "rb")  # noqa: PTH123, SIM115
+            if isinstance(job.content, str)
+            else io.BytesIO(job.content)
         )
     except OSError as error:
         yield _unreadable(job.name, error)

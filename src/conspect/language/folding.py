@@ -26,7 +26,8 @@ def fold(text: str) -> bytes:
     """
     if text.isascii():
         return text.encode()
-    text = unicodedata.normalize("NFKC", text).lower()
+    # This is NFKC, in two steps of which the slow second is mostly found needless.
+    text = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text)).lower()
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     if not (folded := _folded.take(codes)).all():
         for code in set(codes[folded == 0].tolist()):

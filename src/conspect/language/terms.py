@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 VERSION = 1  # raise it whenever a text would give other terms, so that postings are rebuilt
 CHUNK_CHARACTERS = 8_000_000  # text scanned at once: memory against repeated vocabulary work
 
+_MAY_HAVE_ACCENTS = re.compile(r"[^0-9a-z\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul have none
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 
 
@@ -153,5 +154,7 @@ def _stop_table() -> Hashes:
 
 
 def _unaccented(word: str) -> str:
+    if not _MAY_HAVE_ACCENTS.search(word):
+        return word
     bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
     return unicodedata.normalize("NFC", bare) or word

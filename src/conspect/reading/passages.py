@@ -40,7 +40,12 @@ _BREAKS = (
     (_LINE, 0.1, 0.3),
     (_SPACE, 0.0, 0.3),
 )
-_BLOCK_SIGNS = ("```", "~~~", "$$", "\\[", "\\begin{")
+_BLOCK_SIGNS = {
+    "`": re.compile("```"),
+    "~": re.compile("~~~"),
+    "$": re.compile(r"\$\$"),
+    "\\": re.compile(r"\\(?:\[|begin\{)"),
+}
 _BLOCK_OPENING = re.compile(
     r"\n[ \t]*+(`{3,}+|~~~(?=[\w ]*\n\S)|\$\$|\\\[|\\begin\{[a-z*]{1,20}\})"
 )
@@ -173,7 +178,10 @@ def _whole_blocks(text: str, section: _Section, longest: int) -> list[int]:
     at, end, _ = section
     edges: list[int] = []
     # One character is found many times faster than three, and most sections have no block.
-    if not any(text.find(s[0], at, end) >= 0 and text.find(s, at, end) >= 0 for s in _BLOCK_SIGNS):
+    if not any(
+        (first := text.find(mark, at, end)) >= 0 and sign.search(text, first, end)
+        for mark, sign in _BLOCK_SIGNS.items()
+    ):
         return edges
     padded = "\n" + text[at:end]
     offset, at = at - 1, 0
