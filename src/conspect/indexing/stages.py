@@ -11,10 +11,12 @@ from typing import Any
 from conspect.indexing.workers import Workers, batched
 from conspect.records import Document
 from conspect.store.catalogue import Catalogue
+from conspect.store.connection import Connection
 from conspect.store.snapshot import Snapshot
 
 BATCH_CHARACTERS = 100_000  # about half a second of sentence analysis
 COMMIT_SECONDS = 2.0  # the most work that a killed run loses
+_KEPT = "FROM analyses WHERE document = ? AND stage = ? AND version = ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,29 +45,27 @@ def stage_results(
     wanted = snapshot.ids if ids is None else ids
     with closing(Catalogue(snapshot.catalogue.folder).sql) as kept:
         kept.freeze()  # later than the snapshot, so it has what was computed since
-        where = " FROM analyses WHERE document = ? AND stage = ? AND version = ?"
-        keys = [(snapshot.key_of(id), stage.name, stage.stamp) for id in wanted]
-        held = [kept.value("SELECT 1" + where, *key) for key in keys]
-        missing = [id for id, found in zip(wanted, held, strict=True) if not found]
-        computed = _compute(snapshot, stage, workers, missing)
-        for id, key, found in zip(wanted, keys, held, strict=True):
-            if found:
-                yield snapshot.document(id), kept.value("SELECT result" + where, *key)
-            else:
+        missing = _missing(snapshot, stage, kept, wanted)
+        computed, lacking = _compute(snapshot, stage, workers, missing), set(missing)
+        for id in wanted:
+            if id in lacking:
                 yield next(computed)
+            else:
+                key = (snapshot.key_of(id), stage.name, stage.stamp)
+                yield snapshot.document(id), kept.value(f"SELECT result {_KEPT}", *key)
 
 
 def complete(snapshot: Snapshot, stage: Stage, workers: Workers) -> None:
     """Compute and keep the result of every document that has none."""
-    with closing(Catalogue(snapshot.catalogue.folder).sql) as sql:
-        rows = sql.run(
-            "SELECT id FROM documents JOIN analyses ON document = key"
-            " WHERE stage = ? AND version = ?",
-            *(stage.name, stage.stamp),
-        )
-    done = {id for (id,) in rows}
-    for _ in _compute(snapshot, stage, workers, [id for id in snapshot.ids if id not in done]):
+    with closing(Catalogue(snapshot.catalogue.folder).sql) as kept:
+        missing = _missing(snapshot, stage, kept, snapshot.ids)
+    for _ in _compute(snapshot, stage, workers, missing):
         pass
+
+
+def _missing(snapshot: Snapshot, stage: Stage, kept: Connection, ids: Sequence[str]) -> list[str]:
+    ask = f"SELECT 1 {_KEPT}"
+    return [id for id in ids if not kept.value(ask, snapshot.key_of(id), stage.name, stage.stamp)]
 
 
 def _compute(
