@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class _Slot:
 
     span: tuple[int, int] | None
     typed: Option
-    options: list[Option]
+    options: Callable[[], list[Option]]  # listing them is slow, and most words need none
     chosen: Option
 
 
@@ -69,7 +69,7 @@ def repair(snapshot: Snapshot, question: str, keep: Container[str] = ()) -> Read
 class _Reader:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._speller = Speller(snapshot.vocabulary())
+        self._speller = Speller(snapshot)
         self._rows = lru_cache(maxsize=256)(self._rows_holding)
         self._together = lru_cache(maxsize=8192)(self._shared_passages)
 
@@ -86,14 +86,14 @@ class _Reader:
         repaired = _written(question, slots)
         correct = [slot for slot in slots if slot.span and slot.chosen is slot.typed]
         for slot in correct:
-            slot.options = self._speller.confusions(slot.typed.words[0])
+            slot.options = partial(self._speller.confusions, slot.typed.words[0])
         doubted = self._choose(slots, correct, DOUBT) or self._complete_phrase(slots)
         return Reading(repaired or question, _written(question, slots) if doubted else None)
 
     def _is_telling(self, slot: _Slot, *, first: bool) -> bool:
         """A letter, or a word of the library's own such as `ptr`, is no sign of loose typing."""
         word = slot.typed.words[0]
-        return first if len(word) == 1 else word not in self._speller.vocabulary
+        return first if len(word) == 1 else not self._speller.holders(word)
 
     def _complete_phrase(self, slots: list[_Slot]) -> bool:
         """Change one correct word where that makes a phrase of the library: `marginal coast`."""
@@ -120,26 +120,27 @@ class _Reader:
         # A capital within a question marks a name.
         if word is None or (word[1][0].isupper() and piece.string[: piece.start()].strip()):
             fixed = Option(tuple(tokens_of(piece[0])) or ("",), 0.0)
-            return _Slot(None, fixed, [], fixed)
+            return _Slot(None, fixed, list, fixed)
         spelled = word[1].lower().replace("’", "'")
         typed = self._speller.as_typed(spelled)
         kept = (spelled in keep and spelled not in SHORTHAND) or self._is_pervasive(spelled)
-        return _Slot(word.span(1), typed, [] if kept else self._speller.repairs(spelled), typed)
+        repairs = cache(partial(self._speller.repairs, spelled))
+        return _Slot(word.span(1), typed, list if kept else repairs, typed)
 
     def _is_pervasive(self, word: str) -> bool:
         """Whether the library is so full of a word that it is one there, as `y` is in Spanish."""
-        holders = self._speller.vocabulary.get(word, 0)
+        holders = self._speller.holders(word)
         return word.isalpha() and holders > max(PERVASIVE_SHARE * self._snapshot.size, 5)
 
     def _choose(self, slots: list[_Slot], open_slots: list[_Slot], caution: float) -> bool:
         """Give each open slot in turn its best reading in context. Say if any is not as typed."""
         changed = False
         for at, slot in enumerate(slots):
-            if not slot.options or slot not in open_slots:
+            if slot not in open_slots or not slot.options():
                 continue
             before = [START, *(word for other in slots[:at] for word in other.chosen.words)]
             after = [*(word for other in slots[at + 1 :] for word in other.chosen.words), END]
-            options = [slot.typed, *slot.options]
+            options = [slot.typed, *slot.options()]
             scores = [option.score + self._fit(before, option.words, after) for option in options]
             scores[0] += caution
             slot.chosen = options[int(np.argmax(scores))]

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from conspect.answering.phrasing import NUMBER, phrasing
 from conspect.answering.shorthand import CONFUSABLE, SHORTHAND
 from conspect.answering.slips import VOWELS, slip_cost
 from conspect.language.stopwords import STOP_WORDS
+from conspect.search.query import terms_of
+from conspect.store.snapshot import Snapshot
 
 COMMON_SHARE = 1e-6  # of English, for a word to count as correct; rarer ones look like typos
 LIBRARY_SHARE, QUESTION_SHARE, ENGLISH_SHARE = 0.55, 0.3, 0.15  # where a question's words come from
@@ -25,6 +27,7 @@ MOST_SLIP_COST = 11.0
 MOST_COST_A_LETTER = 1.6  # a short word that needs more change is likelier to be an unknown name
 COMPARED = 40  # likeliest look-alikes whose slips are costed: time against reach
 KEPT = 6  # readings of a word that go on to be weighed in context
+REMEMBERED_WORDS = 4096
 
 
 class Option(NamedTuple):
@@ -37,9 +40,18 @@ class Option(NamedTuple):
 class Speller:
     """A noisy-channel model over a library's words and the passages that hold each."""
 
-    def __init__(self, vocabulary: dict[str, int]) -> None:
-        self.vocabulary = vocabulary
-        self._total = sum(vocabulary.values()) + SMALL_LIBRARY
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._total = sum(int(one.word_passages.sum()) for one in snapshot.segments) + SMALL_LIBRARY
+        self._listed: dict[str, int] = {}
+        self._looked_up = lru_cache(REMEMBERED_WORDS)(self._look_up)
+
+    def holders(self, word: str) -> int:
+        """How many passages hold a word. All words are listed only once one needs repair."""
+        return self._listed.get(word, 0) if self._listed else self._looked_up(word)
+
+    def _look_up(self, word: str) -> int:
+        return self._snapshot._word_counts(terms_of([word]))[word]
 
     def as_typed(self, word: str) -> Option:
         """The reading in which the word is what was meant."""
@@ -52,7 +64,7 @@ class Speller:
             return [self._option(meant, cost) for meant in SHORTHAND[word]]
         if not word.isalpha() or len(word) < 3 or is_english(word):
             return []
-        known = word in self.vocabulary or (word in phrasing().in_english and _has_vowel(word))
+        known = self.holders(word) > 0 or (word in phrasing().in_english and _has_vowel(word))
         near = self._best(word, {*self._longer(word), *self._near(word)}, KNOWN_WORD_COST * known)
         return near + list(self._split(word))
 
@@ -68,7 +80,7 @@ class Speller:
     def log_probability(self, word: str) -> float:
         """How likely a word is in a question to this library."""
         share = (
-            LIBRARY_SHARE * self.vocabulary.get(word, 0) / self._total
+            LIBRARY_SHARE * self.holders(word) / self._total
             + QUESTION_SHARE * phrasing().in_questions.get(word, 0.0)
             + ENGLISH_SHARE * phrasing().in_english.get(word, 0.0)
         )
@@ -111,7 +123,7 @@ class Speller:
     def _split(self, word: str) -> Iterator[Option]:
         for at in range(2, len(word) - 1):
             halves = word[:at], word[at:]
-            if all(half in self.vocabulary and is_english(half) for half in halves):
+            if all(is_english(half) and self.holders(half) for half in halves):
                 score = sum(map(self.log_probability, halves)) - MISSING_SPACE_COST
                 yield Option(halves, score)
 
@@ -120,7 +132,8 @@ class Speller:
 
     @cached_property
     def _words(self) -> list[str]:
-        return list(filter(str.isalpha, self.vocabulary))
+        self._listed = self._snapshot.vocabulary()
+        return list(filter(str.isalpha, self._listed))
 
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from conspect.answering.mentions import Mention
@@ -147,7 +147,7 @@ def directness(sentence: Sentence, question: Question) -> float:
 def answering_sentence(passage: Passage, question: Question) -> Sentence | None:
     """The statement that holds most of the subject, in the form that the question's kind wants.
 
-    If no statement has any of the subject, it is the first statement, or else the first sentence.
+    If no statement has any of the subject, it is the first one. A fragment is the last resort.
     """
     best, highest = None, -math.inf
     for bound, paragraph in _promising(passage.text, question):
@@ -158,9 +158,12 @@ def answering_sentence(passage: Passage, question: Question) -> Sentence | None:
                 form = CUE_WEIGHT * cued(sentence, question) - LATENESS * sentence.start
                 if (merit := directness(sentence, question) + form) > highest:
                     best, highest = sentence, merit
-    if best is None:
-        best = next((one for one in sentences_of(passage, question) if tells(one, passage)), None)
-    return best or next(sentences_of(passage, question), None)
+    sentences = partial(sentences_of, passage, question)
+    return (
+        best
+        or next((one for one in sentences() if tells(one, passage)), None)
+        or max(sentences(), key=lambda one: question.coverage(one.terms), default=None)
+    )
 
 
 def _promising(text: str, question: Question) -> list[tuple[float, tuple[int, str]]]:
