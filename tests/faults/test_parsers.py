@@ -9,6 +9,7 @@ import pytest
 fuzz = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("fuzz.py"))))
 
 FOUND = [
+    ("dictionaries", ".dict", b"[A  b: c]\ntrigger: a\nslot: subject\nconditions: active"),
     ("annotations", ".bio", b"\tAcme\tB-ORG\n"),
 ]
 FOUND_SLOW = [

@@ -122,7 +122,7 @@ def _blocks(text: str) -> list[_Block]:
             comments.append(line)
             continue
         if title := _TITLE.fullmatch(line):
-            blocks.append(_Block(number, title[1].rstrip(), title[2].rstrip()))
+            blocks.append(_Block(number, " ".join(title[1].split()), title[2].rstrip()))
         elif line:
             _add_field(blocks[-1], number, line, _FIELDS if len(blocks) > 1 else _SETTINGS)
         blocks[-1].comments += comments

@@ -7,7 +7,11 @@ nothing to join is passed over.
 from __future__ import annotations
 
 import re
+import sys
+from bisect import bisect_left
 from collections import deque
+from functools import lru_cache, partial
+from itertools import chain
 
 import numpy as np
 
@@ -21,6 +25,7 @@ from conspect.store.snapshot import Snapshot
 
 MOST_NESTING = 50
 MOST_COMPLETIONS = 1000  # words that a prefix may stand for
+_REMEMBERED = 100  # prefixes and phrases of one query, at a byte a passage each
 
 _TOKEN = re.compile(r'[()]|-(?=[\w("“])|(?:title:)?(?:["“][^"“”]*["”]?|[^\s()"“”]+)')
 
@@ -31,7 +36,9 @@ class _Reader:
     def __init__(self, snapshot: Snapshot, text: str) -> None:
         self._snapshot = snapshot
         self._tokens = deque(_TOKEN.findall(text))
-        self.wanted: list[str] = []  # the words that are not negated, by which hits are ordered
+        self._prefix = lru_cache(_REMEMBERED)(self._any_form)
+        self._phrase = lru_cache(_REMEMBERED)(partial(holding, snapshot))
+        self.wanted: dict[str, list[str]] = {}  # each unnegated token's words, which order the hits
 
     def any_of(self, depth: int = 0, negated: bool = False) -> Mask | None:
         if depth > MOST_NESTING:
@@ -64,18 +71,25 @@ class _Reader:
         words = words_of(text)
         if not words:
             return None
-        forms = self._completions(words[0]) if text.endswith("*") and len(words) == 1 else [text]
+        if text.endswith("*") and len(words) == 1:
+            forms, found = self._prefix(words[0], in_context)
+        else:
+            forms, found = [text.strip('"“”')], self._phrase(text, in_context=in_context)
         if not negated:
-            self.wanted += [form.strip('"“”') for form in forms]
-        found = np.zeros(self._snapshot.rows, np.bool_)
-        for form in forms:
-            found |= holding(self._snapshot, form, in_context=in_context)
+            self.wanted[token] = forms
         return found
 
+    def _any_form(self, prefix: str, in_context: bool) -> tuple[list[str], Mask]:
+        forms, found = self._completions(prefix), np.zeros(self._snapshot.rows, np.bool_)
+        for term in terms_of(forms).tolist():
+            rows, counts = self._snapshot.postings(term)
+            found[rows[counts[:, int(in_context)] > 0]] = True
+        return forms, found
+
     def _completions(self, prefix: str) -> list[str]:
-        words = sorted(
-            w for w in self._snapshot.vocabulary() if w.startswith(prefix) and w.isalnum()
-        )
+        known = self._snapshot.memo("sorted words", lambda: sorted(self._snapshot.vocabulary()))
+        first, last = (bisect_left(known, edge) for edge in (prefix, prefix + chr(sys.maxunicode)))
+        words = [word for word in known[first:last] if word.isalnum()]
         forms = list(dict(zip(terms_of(words).tolist(), words, strict=True)).values())
         if len(forms) > MOST_COMPLETIONS:
             raise LimitError(f"{prefix}* fits over {MOST_COMPLETIONS} words. Give more letters.")
@@ -87,5 +101,5 @@ def boolean(request: Request) -> Scored:
     reader = _Reader(request.snapshot, request.query.text)
     found = reader.any_of()
     rows = np.flatnonzero(False if found is None else found & request.allowed)
-    scorer, query = Bm25.of(request), parse(" ".join(reader.wanted))
+    scorer, query = Bm25.of(request), parse(" ".join(chain(*reader.wanted.values())))
     return Scored(rows, scorer.passages(query)[rows], lambda some: scorer.parts(query, some))

@@ -15,10 +15,12 @@ from conspect.store.snapshot import Snapshot
 _BATCH_ROWS = 4096
 
 
-def holding(snapshot: Snapshot, phrase: str, *, in_context: bool = False) -> Mask:
-    """The rows that hold a word or phrase: anywhere, or in their title and headings."""
+def holding(
+    snapshot: Snapshot, phrase: str, *, among: Mask | None = None, in_context: bool = False
+) -> Mask:
+    """The rows, or those `among` some, that hold a word or phrase: anywhere, or in their title."""
     terms = terms_of(words_of(phrase))
-    mask = snapshot.live.copy()
+    mask = (snapshot.live if among is None else among).copy()
     signed = [word for word in words_of(phrase, compounds=True) if word.endswith(("+", "#"))]
     for term in {*terms.tolist(), *terms_of(signed).tolist()}:
         rows, counts = snapshot.postings(term)

@@ -81,8 +81,8 @@ def retrieve(request: Request, n: int, *, by_document: bool = False) -> Scored:
     require_count(n)
     snapshot, options = request.snapshot, request.options
     if options.ranker != "boolean":
-        for phrase in request.query.phrases:
-            request = replace(request, allowed=request.allowed & holding(snapshot, phrase))
+        for phrase in dict.fromkeys(request.query.phrases):
+            request = replace(request, allowed=holding(snapshot, phrase, among=request.allowed))
     if not request.allowed.any():
         return _NOTHING
     if options.ranker == "rm3" or options.expand:
