@@ -51,10 +51,8 @@ def test_every_verb_of_the_python_api_has_a_route(served):
     routes |= {f"learn_{kind}" for kind in ("dictionary", "entities", "relations")}
     verbs = {name for name in dir(conspect.Library) if not name.startswith("_")}
     plumbing = {"authenticate", "close", "create", "entries", "exists", "requires_token"}
-    plumbing |= {"snapshot", "temporary", "view", "not_english", "rank_with_peers", "categories"}
-    on_the_servers_disk = {"watch", "learn_categories", "patterns", "place", "words_matrix"}
-    on_the_servers_disk |= {"evaluate_model", "learning_curve"}
-    assert verbs - routes - plumbing - on_the_servers_disk == {"add_peer", "remove_peer"}
+    plumbing |= {"snapshot", "temporary", "view", "not_english", "rank_with_peers"}
+    assert verbs - routes - plumbing == {"watch", "add_peer", "remove_peer"}
 
 
 def test_routes_return_what_their_verbs_do(served):

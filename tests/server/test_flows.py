@@ -113,7 +113,8 @@ def test_ask_and_read(served, open_page):
     expect(page.get_by_label("Token")).to_be_visible()
 
 
-def test_ask_the_peers(served, serve, library_of, open_page):
+def test_ask_the_peers(served, serve, library_of, open_page, monkeypatch):
+    monkeypatch.setattr("conspect.peers.client.WAIT_SECONDS", 120)  # a busy machine's peer is slow
     other = serve(library_of({"seals.txt": "A pointer dog points at seals. Seals bark at it."}))
     served.library.add_peer("zoo", other.url, other.library.create_token("home").token)
     served.library.add_peer("locked", other.url, "conspect_revoked")
@@ -164,6 +165,25 @@ def test_library_and_a_pdf(serve, open_page, write_pdf, tmp_path):
     click(page, "Revoke class")
     expect(page.locator("#tokens")).to_contain_text("No token")
     assert learner.reload().status == 401
+
+
+def test_dropping_folders(served, open_page, tmp_path):
+    """The browser's own drag, since a script cannot make the entries of a folder."""
+    names = ["week 1/otters.md", "week 1/más/seals.txt", *(f"many/{n}.txt" for n in range(110))]
+    for name in (*names, "week 1/.git/config", "week 1/~$draft.docx"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"This is {name}.")
+    page = open_page(served.link)
+    page.goto("/library")
+    box, devtools = page.locator("#add").bounding_box(), page.context.new_cdp_session(page)
+    for folder in ("many", "week 1"):  # the second lands while the first is on its way
+        data = {"items": [], "files": [str(tmp_path / folder)], "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            place = {"x": box["x"] + 20, "y": box["y"] + 20}
+            devtools.send("Input.dispatchDragEvent", {"type": step, "data": data, **place})
+    expect(page.locator("#toast")).to_have_text("2 added, 0 updated, 0 could not be read.")
+    ids = {each.id for each in served.library.list_documents() if each.id.startswith("uploads/")}
+    assert ids == {f"uploads/{name}" for name in names}
 
 
 def test_explore(served, open_page):

@@ -39,6 +39,11 @@ from conspect.server.visit import Editor
 router = APIRouter(tags=["Extraction"])
 
 Model = Literal[ModelKind, "names"]
+LEARNERS: dict[ModelKind, Callable[..., Learned]] = {
+    "dictionary": Library.learn_dictionary,
+    "entities": Library.learn_entities,
+    "relations": Library.learn_relations,
+}
 
 
 class Marking(Body):
@@ -98,12 +103,7 @@ def remove_annotation(visit: Editor, key: str) -> None:
 @router.post("/learn/{kind}", responses=AS_JOB)
 async def learn(visit: Editor, kind: ModelKind) -> Learned:
     """Learn a model from the annotations, and keep it in the library under its kind's name."""
-    verbs: dict[ModelKind, Callable[[Library], Learned]] = {
-        "dictionary": Library.learn_dictionary,
-        "entities": Library.learn_entities,
-        "relations": Library.learn_relations,
-    }
-    return await visit.job("Learning", verbs[kind], writes=True)
+    return await visit.job("Learning", LEARNERS[kind], writes=True)
 
 
 @router.get("/models")

@@ -28,6 +28,7 @@ TableFormat = Literal["csv", "xlsx"]
 MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
     "ttl": "text/turtle",
     "svg": "image/svg+xml",
     "graphml": "application/graphml+xml",

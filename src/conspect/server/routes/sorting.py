@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from anyio import to_thread
@@ -58,10 +59,10 @@ class Grouping(Body):
     query: Text | None = None
     n: Count = 100
 
-    def clusters(self, library: Library) -> list[Cluster]:
+    def clusters(self, library: Library, save: Path | None = None) -> list[Cluster]:
         """Do it."""
         chosen = known_ids(library, self.documents) or None
-        return library.cluster(documents=chosen, **self.model_dump(exclude={"documents"}))
+        return library.cluster(documents=chosen, save=save, **self.model_dump(exclude={"documents"}))
 
 
 class Sorting(Body):
@@ -195,6 +196,12 @@ def correct(visit: Editor, correction: Correction) -> str:
 def corrections(visit: Editor, of: Of = "library") -> dict[str, str]:
     """The category that `correct` gave each document."""
     return visit.site.desk(of).library.corrections()
+
+
+@router.get("/categories")
+def categories(visit: Editor, of: Of = "library") -> list[str]:
+    """The categories of the last sorting."""
+    return visit.site.desk(of).library.categories()
 
 
 @router.get("/evaluate/clusters", responses=AS_JOB)

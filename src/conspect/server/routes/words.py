@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -92,3 +94,20 @@ async def words_thesaurus_file(
         return written(f"thesaurus.{format}", lambda to: library.words_thesaurus(n=n, output=to))
 
     return await visit.job(_NAME, write, patient=True)
+
+
+@router.get("/matrix", **as_file("csv", "xlsx", "zip"))
+async def words_matrix(
+    visit: Reader, min_count: Count = 2, format: Literal["csv", "xlsx", "zip"] = "zip"
+) -> Response:
+    """The term-document matrix: a table, or a zip of Matrix Market and two tables of names."""
+
+    def save(library: Library, path: Path) -> None:
+        matrix, folder = library.words_matrix(min_count=min_count), path.with_suffix("")
+        matrix.save(folder / "matrix.mtx" if format == "zip" else path)
+        if format == "zip":
+            shutil.make_archive(str(folder), "zip", folder)
+
+    return await visit.job(
+        _NAME, lambda it: written(f"matrix.{format}", lambda to: save(it, to)), patient=True
+    )

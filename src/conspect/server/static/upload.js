@@ -83,8 +83,14 @@ function progressBox(zone) {
   return box;
 }
 
+// Files that are dropped while others go up wait for their turn.
+let uploads = Promise.resolve();
 function upload(zone, pending) {
-  guarded(zone, async () => {
+  uploads = uploads.then(() => uploadNow(document.getElementById(zone.id), pending));
+}
+
+function uploadNow(zone, pending) {
+  return guarded(zone, async () => {
     const box = progressBox(zone);
     const reports = [];
     try {
