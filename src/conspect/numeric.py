@@ -44,7 +44,9 @@ def tf_idf(count: NDArray[Any], rarity: NDArray[Any] | float) -> NDArray[Any]:
 def best(scores: NDArray[Any], n: int) -> list[int]:
     """The places of the n highest scores above 0, with ties in their own order."""
     places = np.flatnonzero(scores > 0)
-    return [int(place) for place in places[np.argsort(-scores[places], kind="stable")[:n]]]
+    if 0 < n < len(places):
+        places = places[scores[places] >= np.partition(scores[places], -n)[-n]]
+    return list(places[np.argsort(-scores[places], kind="stable")[:n]].tolist())
 
 
 def ranks_within(groups: NDArray[np.integer], scores: NDArray[Any]) -> Indices:

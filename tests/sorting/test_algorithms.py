@@ -1,6 +1,6 @@
 """The parts of sorting, against other implementations and examples worked by hand."""
 
-from itertools import combinations
+from itertools import combinations, count, islice
 
 import numpy as np
 import pytest
@@ -9,18 +9,25 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from sklearn import metrics
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import MultinomialNB
 
 from conspect.algebra.axes import principal_axes
+from conspect.algebra.kmeans import kmeans
 from conspect.algebra.neighbours import nearest
+from conspect.algebra.rows import membership
+from conspect.algebra.threads import in_threads
 from conspect.evaluation import sorting as measures
-from conspect.numeric import softmax, unit
-from conspect.sorting import classic, patterns, ridge
+from conspect.numeric import best, ranks_within, softmax, unit
+from conspect.sorting import boundaries, classic, patterns, ridge
 from conspect.sorting.confidence import Calibration
 from conspect.sorting.features import Features
+from conspect.sorting.lexicon import Lexicon, Wording
 from conspect.sorting.methods import METHODS
 from conspect.sorting.sessions import even_groups
+from conspect.sorting.tokens import tokenize
 
 PARAGRAPHS = [(1, 2), (3, 4, 6), (3, 4, 5, 6), (3, 4, 5, 6), (1, 2, 6, 7), (1, 2, 6, 7)]
 
@@ -63,6 +70,55 @@ def test_principal_axes_have_the_singular_values_of_the_centred_rows():
     assert np.linalg.norm(principal_axes(rows, 4), axis=0) == pytest.approx(expected, rel=1e-3)
 
 
+def test_kmeans_finds_planted_groups_in_dense_and_sparse_rows_and_numbers_them_by_size():
+    planted = np.repeat([2, 0, 1], [5, 20, 10])
+    rows = unit(np.eye(8)[planted] + 0.2 * random_rows(35, 8))
+    assert kmeans(rows, 3).tolist() == kmeans(csr_array(rows), 3).tolist() == planted.tolist()
+
+
+def test_threads_keep_the_order_and_draw_items_only_a_little_ahead():
+    numbers = count()
+    assert list(islice(in_threads(lambda n: n * n, numbers, 2), 4)) == [0, 1, 4, 9]
+    assert next(numbers) < 10
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(-1, 3))), st.integers(0, 6))
+def test_the_best_places_and_ranks_equal_a_plain_sort(cells, n):
+    groups, scores = np.array(cells, int).reshape(-1, 2).T
+    order = sorted(range(len(cells)), key=lambda at: -scores[at])
+    assert best(scores, n) == [at for at in order if scores[at] > 0][:n]
+    assert ranks_within(groups, scores)[order].tolist() == [
+        sum(groups[order[:rank]] == groups[at]) for rank, at in enumerate(order)
+    ]
+
+
+def test_counts_of_terms_and_pairs_equal_scikit_learns():
+    chance = np.random.default_rng(0)
+    words = ["the", "of", "oven", "mast", "comet", "tide"]
+    texts = [" ".join(chance.choice(words, size)) for size in (9, 0, 1, 30, 12)]
+    tokens = tokenize(texts)
+    lexicon = Lexicon.fit(tokens, pairs=True)
+    wording = Wording(lexicon, tokens)
+    expected = CountVectorizer(vocabulary=lexicon.terms, stop_words=words[:2]).transform(texts)
+    assert (wording.counts.toarray() == expected.toarray()).all()
+    counter = CountVectorizer(ngram_range=(2, 2), min_df=2)
+    expected = counter.fit_transform(texts).toarray()
+    names = [lexicon.name(len(lexicon.terms) + at) for at in range(len(lexicon.pairs))]
+    assert sorted(names) == sorted(counter.vocabulary_)
+    assert (
+        (wording.pairs().toarray() > 0) == (expected > 0)[:, np.argsort(np.argsort(names))]
+    ).all()
+
+
+def test_boundaries_answer_as_scikit_learns_discriminant():
+    groups = np.repeat(np.arange(3), 40)
+    rows = (0.7 * np.eye(6)[groups] + random_rows(120, 6) * np.arange(1, 7)).astype(np.float32)
+    oracle = LinearDiscriminantAnalysis("lsqr", boundaries.SHRINKAGE).fit(rows, groups)
+    placed = boundaries.Boundaries.fit(rows, membership(groups)).place(rows)
+    assert placed.tolist() == oracle.predict(rows).tolist()
+
+
 def test_hac_equals_scipys_average_linkage_on_cosine():
     rows = random_rows(40, 5)
     expected = fcluster(linkage(rows, "average", "cosine"), 4, "maxclust")
@@ -76,10 +132,10 @@ def test_single_pass_asks_the_mean_and_knn_the_nearest():
     assert classic.nearest_neighbours(chain, 0.5).tolist() == [0, 0, 0, 1]
 
 
-@pytest.mark.parametrize(("size", "count"), [(1, 1), (7, 7), (23, 5), (450, 80)])
-def test_even_groups_differ_by_one_at_most(size, count):
-    sizes = np.bincount(even_groups(random_rows(size, 6), count))
-    assert len(sizes) == count
+@pytest.mark.parametrize(("size", "groups"), [(1, 1), (7, 7), (23, 5), (450, 80)])
+def test_even_groups_differ_by_one_at_most(size, groups):
+    sizes = np.bincount(even_groups(random_rows(size, 6), groups))
+    assert len(sizes) == groups
     assert np.ptp(sizes) <= 1
 
 
@@ -120,10 +176,10 @@ def test_closed_patterns_equal_those_of_brute_force(paragraphs):
     support = {p: sum(p in each for each in held) for p in set().union(*held)}
     expected = {
         p
-        for p, count in support.items()
-        if count >= 2
+        for p, held_by in support.items()
+        if held_by >= 2
         and not any(
-            q != p and n == count and p in combinations(q, len(p)) for q, n in support.items()
+            q != p and n == held_by and p in combinations(q, len(p)) for q, n in support.items()
         )
     }
     assert set(patterns.closed_patterns(paragraphs)) == expected

@@ -262,6 +262,25 @@ def test_patterns_can_be_listed(run, write_records, planted, tmp_path):
     run("learn", "categories", write_records(records), "--method", "patterns", "--output", model)
     (best,) = run("patterns", model, "--category", "Baking", "-n", 1, "--json").lines
     assert (best["pattern"], best["documents"]) == ("rye starter", 4)
+    weights = [
+        each["weight"] for each in run("patterns", model, "--category", "sailing", "--json").lines
+    ]
+    assert weights == sorted(weights, reverse=True)
+
+
+def test_one_texts_long_patterns_do_not_crowd_out_a_categorys(write_records, planted, tmp_path):
+    endings = [" Rye ferments slowly. Rye needs warmth."] * 3 + [" Zeta eta theta iota kappa." * 2]
+    records = planted(4, sentences=1)
+    for record, ending in zip(records, endings, strict=False):
+        record["text"] += ending
+    model = tmp_path / "model"
+    conspect.learn_categories(write_records(records), output=model, method="patterns", fast=True)
+    assert conspect.Library(tmp_path).patterns(model, 1, category="baking")[0].pattern == "rye"
+
+
+def test_a_misspelled_keyword_is_refused(submissions):
+    with pytest.raises(TypeError, match="'example'"):
+        conspect.categorize(submissions, example=submissions)
 
 
 def test_cross_validation_holds_examples_out(run, write_records, planted, tmp_path):

@@ -230,6 +230,14 @@ def test_options_that_cannot_work_are_refused(run, conference, options, message)
     assert message in run("cluster", "--library", conference.path, *options, code=1).err
 
 
+def test_people_are_shown_titles(run, conference, papers):
+    (first, *_), (group,) = conference.cluster(), conference.duplicates()
+    assert first.titles == [papers[id]["Title"] for id in first.representatives]
+    assert group.titles == [papers[id]["Title"] for id in group.documents]
+    assert first.titles[0][:20] in run("cluster", "--library", conference.path).out
+    assert group.titles[1] in run("duplicates", "--library", conference.path).out
+
+
 def test_duplicates_of_the_example(conference, papers):
     (group,) = conference.duplicates()
     assert all("write-ahead log" in papers[id]["Title"] for id in group.documents)

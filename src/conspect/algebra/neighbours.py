@@ -5,24 +5,29 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_array
 
-from conspect.algebra.rows import Rows, dense, links, scale_rows, with_values
+from conspect.algebra.rows import links, scale_rows, with_values
+from conspect.algebra.threads import in_threads
 from conspect.kernels import kernel
 from conspect.numeric import TINY, Dense, Indices
 
 BLOCK = 512  # rows compared at once: memory against calls
 
 
-def nearest(rows: Rows, count: int, among: Rows | None = None) -> tuple[Indices, Dense]:
+def nearest(
+    rows: Dense, count: int, among: Dense | None = None, jobs: int | None = 1
+) -> tuple[Indices, Dense]:
     """Each row's closest rows of `among`, or else its closest other rows, with their products."""
     others = (rows if among is None else among).T
     count = min(count, others.shape[1] - (among is None))
-    blocks = []
-    for start in range(0, rows.shape[0], BLOCK):
-        products = dense(rows[start : start + BLOCK] @ others)
+
+    def block(start: int) -> tuple[Indices, Dense]:
+        products = rows[start : start + BLOCK] @ others
         if among is None:
             np.fill_diagonal(products[:, start:], -np.inf)
-        blocks.append(largest(products, count))
-    return np.vstack([block[0] for block in blocks]), np.vstack([block[1] for block in blocks])
+        return largest(products, count)
+
+    columns, products = zip(*in_threads(block, range(0, len(rows), BLOCK), jobs), strict=True)
+    return np.vstack(columns), np.vstack(products)
 
 
 @kernel
@@ -51,10 +56,10 @@ def largest(values: Dense, count: int) -> tuple[Indices, Dense]:
     return columns, best
 
 
-def neighbour_graph(rows: Rows, count: int) -> csr_array:
-    """Each row linked to its nearest, by cosine. A mutual link counts twice."""
-    columns, cosines = nearest(rows, count)
-    graph = links(columns, np.maximum(cosines, 1e-3), rows.shape[0])
+def neighbour_graph(rows: Dense, count: int, jobs: int | None = 1, power: int = 1) -> csr_array:
+    """Each row linked to its nearest, by that power of their cosine. A mutual link counts twice."""
+    columns, cosines = nearest(rows, count, jobs=jobs)
+    graph = links(columns, np.maximum(cosines, 1e-2) ** power, rows.shape[0])
     return graph + graph.T
 
 

@@ -55,9 +55,14 @@ class Shelving(LibraryBase):
             yield Shelf(scratch.snapshot(), self.workers, model)
 
     def _embedding(self, reading: Reading) -> str | None:
-        """The library's embedding model, or the default one where there is no library."""
+        """The library's embedding model, or the default one where there is no library.
+
+        Every verb asks this first, so a misspelled keyword is refused here.
+        """
         from conspect.language.embeddings import DEFAULT_MODEL
 
+        for name in sorted(reading.keys() - Reading.__optional_keys__):
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
         if reading.get("fast"):
             return None
         return self.snapshot().model if self.exists else DEFAULT_MODEL

@@ -11,13 +11,8 @@ import typer
 from conspect.api.categorizing import FOLDS, PATTERNS
 from conspect.cli.commands import Commands
 from conspect.cli.evaluation import evaluate_app
-from conspect.cli.options import (
-    Opened,
-    Output,
-    TableOutput,
-    Working,
-)
-from conspect.cli.printing import note, print_table
+from conspect.cli.options import Opened, Output, TableOutput, Working
+from conspect.cli.printing import note
 from conspect.cli.root import learn_app
 from conspect.cli.sorting_options import (
     FoldersOption,
@@ -25,6 +20,7 @@ from conspect.cli.sorting_options import (
     LabelColumnOption,
     SourcesArgument,
     TableOption,
+    print_titled,
     table_target,
 )
 from conspect.library import Library
@@ -107,16 +103,15 @@ def categorize(
         out.emit(pile if unsure else answers)
     elif not out.csv:
         if unsure or not (output or folders):
-            titled = any(answer.title for answer in answers)
-            print_table(_row(answer, titled) for answer in (pile if unsure else answers))
+            print_titled(map(_row, pile if unsure else answers))
         _print_totals(answers)
         note(f"{len(answers):,} sorted, {len(pile):,} of them unsure.")
 
 
-def _row(answer: Categorized, titled: bool) -> dict[str, object]:
+def _row(answer: Categorized) -> dict[str, object]:
     return {
         "document": answer.document,
-        **({"title": answer.title} if titled else {}),
+        "title": answer.title,
         "category": answer.categories,
         "confidence": answer.confidence,
         "unsure": answer.reason.replace("_", " "),

@@ -11,20 +11,18 @@ import typer
 from conspect.api.clustering import ALIKE, RESULTS
 from conspect.cli.commands import Commands
 from conspect.cli.evaluation import evaluate_app
-from conspect.cli.options import (
-    NamedColumns,
-    TableOutput,
-    Working,
-)
-from conspect.cli.printing import note, note_skipped, print_table
+from conspect.cli.options import NamedColumns, TableOutput, Working
+from conspect.cli.printing import note, note_skipped
 from conspect.cli.sorting_options import (
     FoldersOption,
     HowToRead,
     LabelColumnOption,
     SourcesArgument,
     TableOption,
+    print_titled,
     table_target,
 )
+from conspect.output.tables import as_row
 from conspect.sorting.results import Cluster, ClusterMethod, Duplicates, Weighting
 
 app = Commands()
@@ -93,7 +91,7 @@ def cluster(
     if out.json:
         out.emit(clusters)
     elif not out.csv:
-        print_table(_rows(clusters))
+        print_titled(_rows(clusters))
 
 
 def _rows(clusters: Sequence[Cluster], above: str = "") -> Iterator[dict[str, Any]]:
@@ -104,7 +102,8 @@ def _rows(clusters: Sequence[Cluster], above: str = "") -> Iterator[dict[str, An
             "cluster": number,
             "size": len(each.documents),
             "label": label,
-            "typical": each.representatives,
+            "typical": each.representatives[0] if each.titles[0] else each.representatives,
+            "title": each.titles[0],
         }
         yield from _rows(each.subclusters, f"{number}.")
 
@@ -128,8 +127,10 @@ def place(
         columns=columns,
         on_skip=note_skipped,
     )
-    if not out.csv:
-        out.emit(placed, fields=("document", "cluster", "label", "similarity"))
+    if out.json:
+        out.emit(placed)
+    elif not out.csv:
+        print_titled(map(as_row, placed))
 
 
 @app.command()
@@ -146,7 +147,16 @@ def duplicates(
     groups = library.duplicates(
         *sources or (), threshold=threshold, fast=True, columns=columns, on_skip=note_skipped
     )
-    out.emit(groups, Duplicates, fields=("similarity", "documents"), empty="No duplicates.")
+    if groups and out.for_people:
+        print_titled(_versions(groups))
+    else:
+        out.emit(groups, Duplicates, empty="No duplicates.")
+
+
+def _versions(groups: Sequence[Duplicates]) -> Iterator[dict[str, Any]]:
+    for number, group in enumerate(groups, 1):
+        for id, title in zip(group.documents, group.titles, strict=True):
+            yield {"group": number, "similarity": group.similarity, "document": id, "title": title}
 
 
 @evaluate_app.command("clusters")

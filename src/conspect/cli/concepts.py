@@ -12,11 +12,7 @@ import typer
 
 from conspect.api.concepts import sentence_graph
 from conspect.cli.commands import Commands
-from conspect.cli.options import (
-    Output,
-    TableOutput,
-    Working,
-)
+from conspect.cli.options import Output, TableOutput, Working
 from conspect.cli.printing import Printer, console, note, note_skipped
 from conspect.concepts.results import Concept, Fact, Graph, KeyPoint, Quote, Scheme, Summary
 from conspect.errors import NotFoundError

@@ -10,10 +10,7 @@ import typer
 
 from conspect.api.evaluation import DEPTH
 from conspect.cli.commands import Commands, with_groups
-from conspect.cli.options import (
-    TableOutput,
-    Working,
-)
+from conspect.cli.options import TableOutput, Working
 from conspect.cli.printing import note, print_table
 from conspect.evaluation.retrieval_results import RankerScores
 from conspect.search.options import RANKERS, Expansion

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -10,12 +11,9 @@ import typer
 
 from conspect.api.shelving import Reading
 from conspect.cli.commands import Group
-from conspect.cli.options import (
-    FastOption,
-    IdColumnOption,
-    TextColumnOption,
-)
-from conspect.cli.printing import Printer, note_skipped
+from conspect.cli.options import FastOption, IdColumnOption, TextColumnOption
+from conspect.cli.printing import Printer, note_skipped, print_table
+from conspect.output.tables import Row
 from conspect.records import Columns
 
 SourcesArgument = Annotated[
@@ -53,3 +51,10 @@ def table_target(output: Path | None, out: Printer) -> Path | TextIO | None:
     if out.csv and output:
         raise typer.BadParameter("give --csv or --output, not both.")
     return sys.stdout if out.csv else output
+
+
+def print_titled(rows: Iterable[Row]) -> None:
+    """Print a table, without its `title` column if no document has a title."""
+    if listed := list(rows):
+        titled = any(row["title"] for row in listed)
+        print_table(listed, [name for name in listed[0] if titled or name != "title"])

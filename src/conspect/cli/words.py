@@ -10,10 +10,7 @@ import typer
 
 from conspect.cli.commands import Commands
 from conspect.cli.concepts import Count, note_not_english, show, show_quote
-from conspect.cli.options import (
-    TableOutput,
-    Working,
-)
+from conspect.cli.options import TableOutput, Working
 from conspect.cli.printing import Printer, console, note
 from conspect.output.tables import Header, as_row, names_of
 from conspect.output.terminal import safe

@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.kernels import kernel
-from conspect.language.terms import count_terms
+from conspect.language.scanner import scan
+from conspect.language.stopwords import STOP_WORDS
+from conspect.language.terms import stem
 
 LONGEST_SEGMENT = 300  # sentences: it keeps the time linear in the length of the text
 SHORTEST_SEGMENT = 4  # sentences
@@ -27,20 +29,27 @@ def segment(text: str, sentences: Sequence[tuple[int, int]]) -> list[tuple[int, 
     """Join consecutive sentences, given as offsets, into spans that each keep to one subtopic."""
     if not sentences:
         return []
-    counts = count_terms(text[start:end] for start, end in sentences).counts
+    words, bounds = _content([text[start:end] for start, end in sentences])
     gaps = [text[end:start] for (_, end), (start, _) in pairwise(sentences)]
     breaks = np.array([True, *(gap.count("\n") > 1 for gap in gaps)])
     has_paragraphs = breaks.sum() * LONGEST_SEGMENT > 5 * len(sentences) and breaks.sum() > 1
     prices = np.where(breaks | ~has_paragraphs, 1, INSIDE_PARAGRAPH)
-    words = np.repeat(counts.indices, counts.data.astype(int)).astype(np.int64)
-    bounds = np.concatenate([[0], np.cumsum(counts.sum(axis=1))]).astype(np.int64)
     price = CUT_PRICE * math.log(min(len(words), 5 * VOCABULARY) + 2)
-    previous = _best_cuts(words, bounds, prices * price, min(counts.shape[1], VOCABULARY))
+    previous = _best_cuts(words, bounds, prices * price, min(words.max(initial=-1) + 1, VOCABULARY))
     spans, stop = [], len(sentences)
     while stop:
         spans.append((sentences[previous[stop]][0], sentences[stop - 1][1]))
         stop = int(previous[stop])
     return spans[::-1]
+
+
+def _content(texts: list[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The texts' terms as numbers from 0, without stop words, and where each text's begin."""
+    found = scan(texts, compounds=False)
+    stems = stem(found.words)
+    numbers = {term: number for number, term in enumerate(sorted(set(stems) - STOP_WORDS))}
+    terms = np.array([numbers.get(term, -1) for term in stems], np.int64)[found.tokens]
+    return terms[terms >= 0], np.searchsorted(np.flatnonzero(terms >= 0), found.bounds)
 
 
 @kernel

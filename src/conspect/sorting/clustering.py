@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import blake2b
 from math import ceil
 from typing import TYPE_CHECKING, cast
 
@@ -14,11 +13,13 @@ from numpy.typing import NDArray
 
 from conspect.algebra.kmeans import RESTARTS, by_size, kmeans
 from conspect.algebra.rows import Rows, dense, group_centres
+from conspect.algebra.threads import unthreaded_products
 from conspect.errors import InputError, LimitError
 from conspect.numeric import Dense, Indices, spread_sample
 from conspect.sorting import classic
+from conspect.sorting.boundaries import extend
 from conspect.sorting.collection import Collection
-from conspect.sorting.consensus import consensus, extend, natural_groups
+from conspect.sorting.consensus import consensus, natural_groups
 from conspect.sorting.labels import name_clusters
 from conspect.sorting.results import (
     CONCEPT_WEIGHTINGS,
@@ -88,7 +89,7 @@ class Grouping:
 
     def __init__(self, collection: Collection, weighting: Weighting) -> None:
         self.collection, self.weighting = collection, weighting
-        self.sample = spread_sample(len(collection), SAMPLE)
+        self.sample, self._jobs = spread_sample(len(collection), SAMPLE), collection.workers.jobs
 
     @cached_property
     def survey(self) -> Survey:
@@ -103,6 +104,7 @@ class Grouping:
     def tree(self) -> NDArray[np.float64]:
         return classic.merge_tree(self._similarities)
 
+    @unthreaded_products()
     def divide(self, plan: Plan) -> Indices:
         """Each document's group."""
         if plan.max_size and plan.depth == 1:
@@ -111,20 +113,32 @@ class Grouping:
         if len(self.collection) == 1:
             return np.zeros(1, np.int64)
         if plan.method == "auto":
-            sampled = self._axes.take(self.sample)
-            groups = consensus(sampled, plan.k) if plan.k else natural_groups(sampled)
+            groups = (
+                consensus(self._enriched(), plan.k, self._jobs) if plan.k else self._natural_groups
+            )
             return extend(self._axes.view(), self.sample, groups)
         one_pass = (
             classic.single_pass if plan.method == "single-pass" else classic.nearest_neighbours
         )
         if plan.threshold is not None:
             return one_pass(self._similarities, plan.threshold)
-        k = plan.k or int(natural_groups(self._axes.take(self.sample)).max()) + 1
+        k = plan.k or int(self._natural_groups.max()) + 1
         if plan.method == "kmeans":
             return kmeans(self._rows, k, restarts=RESTARTS)
         if plan.method == "hac":
             return classic.cut(self.tree, k)
         return classic.with_best_threshold(one_pass, self._similarities, k)
+
+    @cached_property
+    def _natural_groups(self) -> Indices:
+        return natural_groups(self._axes.take(self.sample), self._jobs)
+
+    def _enriched(self) -> Axes:
+        """The sample's axes for a given k. The added ones blur how many subjects there are."""
+        axes = self._axes.take(self.sample)
+        if self.weighting == "auto" and self.collection.model is None:
+            return axes.with_word_meaning(self.survey.terms[self.sample])
+        return axes
 
     @cached_property
     def _axes(self) -> Axes:
@@ -184,25 +198,21 @@ class Clustering:
         """The default view of every document, copies included."""
         return self.grouping.view[self._distinct_of]
 
+    @unthreaded_products()
     def clusters(self) -> list[Cluster]:
         grouping = self.grouping
         typicality = _typicality(grouping.view, self.distinct_groups)
         distinct = _members(self.distinct_groups, typicality)
         members = _members(self.groups, typicality[self._distinct_of])
         names = name_clusters(grouping.collection, grouping.survey, distinct)
-        return [
-            Cluster(
-                number,
-                name.label,
-                name.terms,
-                [self.collection.ids[row] for row in rows],
-                [grouping.collection.ids[row] for row in typical[:REPRESENTATIVES]],
-                list(self._subclusters(rows)),
-            )
-            for number, (name, rows, typical) in enumerate(
-                zip(names, members, distinct, strict=True), 1
-            )
-        ]
+        clusters = []
+        for number, (name, rows, own) in enumerate(zip(names, members, distinct, strict=True), 1):
+            ids = list(self.collection.part(rows).ids)
+            typical = grouping.collection.part(own[:REPRESENTATIVES])
+            titles = [document.title for document in typical.documents()]
+            below = list(self._subclusters(rows))
+            clusters.append(Cluster(number, *name, ids, list(typical.ids), below, titles))
+        return clusters
 
     def _subclusters(self, rows: Indices) -> Iterator[Cluster]:
         plan = self.plan
@@ -216,11 +226,9 @@ class Clustering:
 
 def first_copies(collection: Collection) -> Indices:
     """For each document, the first that has the same text."""
-    first: dict[bytes, int] = {}
-    texts = (opening(document).encode() for document in collection.documents())
-    return np.array(
-        [first.setdefault(blake2b(text).digest(), row) for row, text in enumerate(texts)]
-    )
+    first: dict[int, int] = {}
+    hashes = (hash(opening(document)) for document in collection.documents())
+    return np.array([first.setdefault(key, row) for row, key in enumerate(hashes)])
 
 
 def _typicality(view: Dense, groups: Indices) -> Dense:

@@ -15,7 +15,7 @@ from conspect.indexing.workers import Workers, batched
 from conspect.numeric import Dense, unit
 from conspect.reading.passages import split_passages
 from conspect.records import Document
-from conspect.sorting.tokens import Tokens, opening, tokenize
+from conspect.sorting.tokens import opening
 from conspect.store.matrices import document_vectors
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from conspect.store.snapshot import Snapshot
 
 OPENING_PASSAGES = 3  # embedded of a document that no library has: the cost of a run is in these
-BATCH = 4000  # documents held as tokens at once
+BATCH = 3500  # documents held as tokens at once
 
 
 class Collection:
@@ -57,8 +57,8 @@ class Collection:
     def documents(self) -> Iterator[Document]:
         return (self._documents[id] for id in self.ids)
 
-    def tokens(self) -> Tokens:
-        return tokenize([opening(document) for document in self.documents()])
+    def openings(self) -> list[str]:
+        return [opening(document) for document in self.documents()]
 
     def vectors(self) -> Dense:
         """A unit embedding of each document's opening. It has no columns if there is no model."""

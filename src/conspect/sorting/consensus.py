@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,32 +11,30 @@ from conspect.algebra.axes import orthonormal, principal_axes
 from conspect.algebra.kmeans import kmeans
 from conspect.algebra.neighbours import neighbour_graph, random_walk, symmetric_walk
 from conspect.algebra.rows import group_centres, group_sums, links, membership, unit_rows
+from conspect.algebra.threads import in_threads
 from conspect.numeric import Dense, Indices, unit
 from conspect.sorting.views import Axes, Blend
 
-# Views from coarse to fine, each with the neighbours of its graph. Their errors differ.
+# Views from fine to coarse, each with the neighbours of its graph. Their errors differ.
 VIEWS = (
+    (Blend(96, 0.9, 0.4), 18),
+    (Blend(48, 0.6, 0.8), 25),
+    (Blend(48, 1.2, 0.3), 30),
     (Blend(24, 0.6, 0.5), 40),
-    (Blend(48, 1.2, 0.3), 40),
-    (Blend(48, 0.6, 0.8), 30),
-    (Blend(96, 0.6, 0.5), 25),
-    (Blend(96, 1.2, 0.3), 15),
 )
-SCALES = (0.8, 1.0, 1.0, 1.25)  # of k, for each view's k-means runs: unlike runs err differently
+SCALES = (0.6, 0.8, 1.0, 1.0, 1.25)  # of k, for each view's k-means: unlike runs err differently
 MOST_EIGENVECTORS = 50
 FRAGMENTS = 5  # for each cluster wanted, before they are merged
 CLOSENESS = 0.5  # the weight of two fragments' centres, which decides where the runs do not
-SHRINKAGE = 0.4  # of the clusters' shared covariance toward a sphere
-REFINEMENTS = 2  # further rounds drift from the consensus
 ALIKE = 0.5  # the cosine at which two centres are variants of one subject, if k is free
 FEWEST_TO_SPLIT = 4
 
 
-def consensus(axes: Axes, k: int) -> Indices:
+def consensus(axes: Axes, k: int, jobs: int | None) -> Indices:
     """At most `k` groups. They may be very uneven, as k-means' alone would not be."""
     if k == 1 or k >= len(axes.topics):
         return np.arange(len(axes.topics)) % k
-    runs = np.array(list(_runs(axes, k))).T
+    runs = np.hstack(list(in_threads(partial(_runs, axes, k), range(len(VIEWS)), jobs)))
     width = runs.max() + 1
     columns = runs + width * np.arange(runs.shape[1])
     votes = unit_rows(links(columns, np.ones(runs.shape, np.float32), columns.max() + 1))
@@ -48,10 +45,10 @@ def consensus(axes: Axes, k: int) -> Indices:
     return _merge_by_average(np.hstack([agreement, CLOSENESS * centres]), sizes, k)[fragments]
 
 
-def natural_groups(axes: Axes) -> Indices:
+def natural_groups(axes: Axes, jobs: int | None) -> Indices:
     """As many groups as the documents form."""
-    view = axes.view()
-    groups = consensus(axes, _natural_count(view))
+    view = axes._replace(topics=axes.topics - axes.topics.mean(axis=0)).view()
+    groups = consensus(axes, _natural_count(view, jobs), jobs)
     while groups.max():
         centres = group_centres(view, groups)
         cosines = np.triu(centres @ centres.T, 1)
@@ -62,16 +59,14 @@ def natural_groups(axes: Axes) -> Indices:
     return groups
 
 
-def _runs(axes: Axes, k: int) -> Iterator[Indices]:
-    for number, (blend, neighbours) in enumerate(VIEWS):
-        view = axes.view(blend)
-        smooth = _diffused(view, _graph(view, min(neighbours, len(view) // (2 * k))), k)
-        for run, scale in enumerate(SCALES):
-            yield kmeans(smooth, round(scale * k), seed=len(SCALES) * number + run)
-
-
-def _graph(view: Dense, neighbours: int) -> csr_array:
-    return neighbour_graph(view, max(neighbours, 2))
+def _runs(axes: Axes, k: int, number: int) -> Indices:
+    """A column of groups for each of one view's runs."""
+    blend, neighbours = VIEWS[number]
+    view = axes.view(blend)
+    graph = neighbour_graph(view, max(2, min(neighbours, len(view) // (2 * k))))
+    smooth = _diffused(view, graph, k)
+    seeded = enumerate(SCALES, len(SCALES) * number)
+    return np.column_stack([kmeans(smooth, round(scale * k), seed) for seed, scale in seeded])
 
 
 def _diffused(view: Dense, graph: csr_array, k: int) -> Dense:
@@ -111,15 +106,18 @@ def _merge_by_average(means: Dense, sizes: Indices, k: int) -> Indices:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _natural_count(view: Dense) -> int:
+def _natural_count(view: Dense, jobs: int | None) -> int:
     """How many clusters the rows form: the count that gives their graph the highest modularity."""
     if len(view) < FEWEST_TO_SPLIT:
         return 1
-    graph = _graph(view, min(40, round(np.sqrt(len(view)))))
+    graph = neighbour_graph(view, min(40, round(np.sqrt(len(view)))), jobs)
     walk = random_walk(graph)
     smooth = unit(principal_axes(unit(walk @ (walk @ view)), 48))
-    fragments = (kmeans(smooth, round(2 * np.sqrt(len(view))), seed) for seed in range(3))
-    return int(np.median([_count_by_modularity(graph, each) for each in fragments]))
+
+    def count(seed: int) -> int:
+        return _count_by_modularity(graph, kmeans(smooth, round(2 * np.sqrt(len(view))), seed))
+
+    return int(np.median(list(in_threads(count, range(3), jobs))))
 
 
 def _count_by_modularity(graph: csr_array, fragments: Indices) -> int:
@@ -137,34 +135,3 @@ def _count_by_modularity(graph: csr_array, fragments: Indices) -> int:
         between[:, kept] += between[:, gone]
         between = np.delete(np.delete(between, gone, 0), gone, 1)
     return len(between)
-
-
-class Boundaries(NamedTuple):
-    """Linear discriminants between clusters, which place any row."""
-
-    weights: Dense
-    offsets: Dense
-
-    @classmethod
-    def fit(cls, view: Dense, groups: Indices) -> Boundaries:
-        sizes = np.bincount(groups)
-        means = group_sums(view, groups) / sizes[:, None].astype(np.float32)
-        departures = view - means[groups]
-        spread = departures.T @ departures / len(view)
-        sphere = (np.trace(spread) / len(spread) + 1e-6) * np.eye(len(spread))
-        weights = np.linalg.solve((1 - SHRINKAGE) * spread + SHRINKAGE * sphere, means.T)
-        offsets = np.log(sizes) - (means.T * weights).sum(axis=0) / 2
-        return cls(weights.astype(np.float32), offsets.astype(np.float32))
-
-    def place(self, view: Dense) -> Indices:
-        return np.asarray((view @ self.weights + self.offsets).argmax(axis=1))
-
-
-def extend(view: Dense, sample: Indices, groups: Indices) -> Indices:
-    """Every row's group, given the sample's. Rows near a boundary are placed afresh."""
-    for _ in range(REFINEMENTS):
-        placed = Boundaries.fit(view[sample], groups).place(view)
-        emptied = ~np.isin(groups, placed)
-        placed[sample[emptied]] = groups[emptied]
-        sample, groups = np.arange(len(view)), np.unique(placed, return_inverse=True)[1]
-    return groups

@@ -32,12 +32,13 @@ def find_duplicates(documents: Iterable[Document], threshold: float) -> list[Dup
     if not LOWEST_THRESHOLD <= threshold <= 1:
         raise InputError(f"the threshold is {threshold}. Give one from {LOWEST_THRESHOLD} to 1.")
     copies: dict[bytes, list[str]] = {}
-    texts = []
-    for id, words in _word_hashes(documents):
+    titles, texts = {}, []
+    for document, words in _word_hashes(documents):
         same = copies.setdefault(hashlib.blake2b(words.tobytes()).digest(), [])
         if not same:
             texts.append(_shingles(words))
-        same.append(id)
+        same.append(document.id)
+        titles[document.id] = document.title
     if not texts:
         return []
     texts = _without_template(texts)
@@ -46,21 +47,21 @@ def find_duplicates(documents: Iterable[Document], threshold: float) -> list[Dup
     for root, ids in zip(roots.tolist(), copies.values(), strict=True):
         members.setdefault(root, []).extend(ids)
     found = [
-        Duplicates(sorted(ids), round(float(weakest[root]), 3))
+        Duplicates(sorted(ids), round(float(weakest[root]), 3), [titles[id] for id in sorted(ids)])
         for root, ids in members.items()
         if len(ids) > 1
     ]
     return sorted(found, key=lambda group: (-group.similarity, group.documents))
 
 
-def _word_hashes(documents: Iterable[Document]) -> Iterator[tuple[str, Hashes]]:
+def _word_hashes(documents: Iterable[Document]) -> Iterator[tuple[Document, Hashes]]:
     """The words of each text, without its title: a resubmission is often renamed."""
     remaining = iter(documents)
     while batch := list(islice(remaining, 500)):
         found = scan([document.text or document.title for document in batch], compounds=False)
         for document, (start, end) in zip(batch, pairwise(found.bounds), strict=True):
             if end > start:
-                yield document.id, found.hashes[found.tokens[start:end]]
+                yield document, found.hashes[found.tokens[start:end]]
 
 
 def _shingles(words: Hashes) -> Hashes:

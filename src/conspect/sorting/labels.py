@@ -8,21 +8,24 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from conspect.algebra.rows import holders
+from conspect.algebra.rows import holders, with_values
 from conspect.concepts.generic import is_telling, names_nothing
 from conspect.concepts.phrases import noun_phrases
 from conspect.language.analysis import analyze_many
 from conspect.language.sentences import split_sentences
 from conspect.language.stopwords import STOP_WORDS
-from conspect.numeric import Indices
+from conspect.numeric import Indices, best
 from conspect.records import Document
 from conspect.sorting.collection import Collection
 from conspect.sorting.lexicon import Wording
-from conspect.sorting.tokens import opening, tokenize
+from conspect.sorting.tokens import tokenize
 from conspect.sorting.views import Survey
 
 TERMS = 10
+PROFILED = 300  # of a cluster's terms, of which its phrases must be made
+LONE_WORD = 0.3  # the worth of a word that only one member has
 PHRASES = 3  # in a label
 LONGEST_PHRASE = 3  # words
 PHRASE_BONUS = 1.25  # a phrase says more than its best word, even if fewer documents have it
@@ -53,7 +56,7 @@ def name_clusters(collection: Collection, found: Survey, members: Sequence[Indic
     profiles = [
         _Profile(
             weights,
-            [opening(each)[:READ_CHARACTERS] for each in collection.part(rows[:READ]).documents()],
+            [text[:READ_CHARACTERS] for text in collection.part(rows[:READ]).openings()],
         )
         for rows, weights in zip(members, _contrasts(found, members, boilerplate), strict=True)
     ]
@@ -82,7 +85,7 @@ def _boilerplate(collection: Collection, found: Survey, clusters: int) -> Indice
     size = len(collection)
     if size > FEW or clusters > 1:
         return np.flatnonzero(holders(found.terms) >= EVERYWHERE * size)
-    backwards = [opening(document)[::-1] for document in collection.documents()]
+    backwards = [text[::-1] for text in collection.openings()]
     ending = commonprefix(backwards)[::-1] if size > 1 else ""  # noqa: RUF071 - no paths
     return np.asarray(Wording(found.lexicon, tokenize([ending])).counts.indices, np.int64)
 
@@ -94,15 +97,17 @@ def _contrasts(
     size, totals = found.terms.shape[0], found.terms.sum(axis=0)
     damping = np.ones(len(totals))
     damping[boilerplate] = 0.001  # a last resort, for texts that have nothing else
-    for rows in members:
-        cells = found.terms[rows]
-        columns, inverse, inside = np.unique(cells.indices, return_inverse=True, return_counts=True)
-        sums = np.bincount(inverse, cells.data, len(columns))
-        outside = (totals[columns] - sums) / max(size - len(rows), 1)
-        shared = np.where(inside > 1, 1, 0.3)  # one member's word says little of the group
-        contrast = (sums / len(rows) - outside) * damping[columns] * shared
-        best = [at for at in np.argsort(-contrast, kind="stable")[:300] if contrast[at] > 0]
-        yield {found.lexicon.terms[columns[at]]: float(contrast[at]) for at in best}
+    cells = (np.ones(size, np.float32), np.concatenate(members), np.cumsum([0, *map(len, members)]))
+    clusters = csr_array(cells, shape=(len(members), size))
+    held = with_values(found.terms, found.terms.data > 0)
+    sums, inside = ((clusters @ rows).sorted_indices() for rows in (found.terms, held))
+    for rows, (start, end) in zip(members, pairwise(sums.indptr.tolist()), strict=True):
+        columns, own = sums.indices[start:end], sums.data[start:end]
+        outside = (totals[columns] - own) / max(size - len(rows), 1)
+        shared = np.where(inside.data[start:end] > 1, 1, LONE_WORD)
+        contrast = (own / len(rows) - outside) * damping[columns] * shared
+        strongest = best(contrast, PROFILED)
+        yield {found.lexicon.terms[columns[at]]: float(contrast[at]) for at in strongest}
 
 
 def _excerpt(profile: _Profile) -> str:
@@ -122,10 +127,10 @@ def _excerpt(profile: _Profile) -> str:
     costs = np.array([len(sentence) + 60.0 for sentence in sentences])
     chosen: list[str] = []
     while len(chosen) < len(sentences) and sum(map(len, chosen)) < PARSED_CHARACTERS:
-        best = int(((held @ weights + 1e-9) / costs).argmax())
-        chosen.append(sentences[best])
-        costs[best] = np.inf
-        weights[held[best]] *= 0.7  # so that later sentences bring other terms
+        densest = int(((held @ weights + 1e-9) / costs).argmax())
+        chosen.append(sentences[densest])
+        costs[densest] = np.inf
+        weights[held[densest]] *= 0.7  # so that later sentences bring other terms
     return "\n\n".join(chosen)
 
 
@@ -150,7 +155,7 @@ def _best_phrases(phrases: list[str], profile: _Profile) -> list[str]:
     chosen, used = [], set[str]()
     for score, phrase, stems in scored:
         if score >= WEAKEST * scored[0][0] and used.isdisjoint(
-            roots := [term[:6] for term in stems]
+            roots := [term.removesuffix("s")[:6] for term in stems]
         ):
             used.update(roots)
             common = 2 * whole.count(f" {phrase.lower()}") >= whole.count(f" {phrase}")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.threads import unthreaded_products
 from conspect.errors import InputError
 from conspect.indexing.workers import Workers
 from conspect.numeric import Dense, Indices, spread_sample
@@ -24,14 +25,15 @@ from conspect.sorting.methods import METHODS
 from conspect.sorting.model import Judge, Model
 from conspect.sorting.patterns import Terms, closed_patterns, deploy, transactions
 from conspect.sorting.results import CategoryMethod, CategoryWeighting, Pattern, check_choice
-from conspect.sorting.ridge import Neighbourhood
-from conspect.sorting.tokens import opening, tokenize
+from conspect.sorting.spreading import Neighbourhood
+from conspect.sorting.tokens import tokenize
 
 MOST_UNLABELLED = 4000  # documents learned from: their graph is quadratic in this
 MOST_EMBEDDED = 80  # examples of each category; past these, an example's words are enough
 FOLDS = 5  # for calibration; three when examples are plentiful
 PLENTIFUL = 1000
 PATTERNS_KEPT = 200  # of each category, for listing
+CHANCE = 0.9  # taken off a pattern's count of examples, as most of one example's are noise
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def learn(
     """A model from the lesson. `pool` holds further documents to learn from without labels."""
     material = prepare(lesson, recipe, workers, pool)
     judge = train(material, recipe.method)
-    patterns = list(_listed_patterns(material, judge.parameters["named"]))
+    patterns = list(_listed_patterns(material))
     return Model(material.categories, recipe.model, material.space, judge, patterns)
 
 
@@ -101,7 +103,7 @@ def prepare(
     numbered = (replace(document, id=str(row)) for row, (document, _) in enumerate(taught))
     parts = [Collection(numbered, workers, recipe.model)]
     parts += _unlabelled(lesson, parts[0], pool)
-    texts = [opening(document) for part in parts for document in part.documents()]
+    texts = [text for part in parts for text in part.openings()]
     tokens = tokenize(texts)
     named_terms = set(tokenize([name.text for name, _ in names]).stems)
     lexicon = Lexicon.fit(tokens, pairs=recipe.kind == "auto", keep=named_terms)
@@ -139,13 +141,13 @@ def _unlabelled(
     lesson: Lesson, taught: Collection, pool: Collection | None
 ) -> Iterator[Collection]:
     """Samples of the pool and of the examples that lack a label, without texts already seen."""
-    seen = {opening(document) for document in taught.documents()}
+    seen = set(taught.openings())
     room = MOST_UNLABELLED
     spare = Collection(lesson.unlabelled, taught.workers, taught.model)
     for source in ([] if pool is None else [pool.embedded_by(taught.model)]) + [spare]:
         sample = source.part(spread_sample(len(source), room))
         fresh = []
-        for row, text in enumerate(map(opening, sample.documents())):
+        for row, text in enumerate(sample.openings()):
             if text not in seen:
                 seen.add(text)
                 fresh.append(row)
@@ -165,6 +167,7 @@ def _embed_some(taught: Collection, targets: Dense, examples: int, most: int) ->
     return meaning
 
 
+@unthreaded_products()
 def train(material: Material, name: CategoryMethod) -> Judge:
     """Fit a method, and calibrate it on examples that are held out in turn."""
     method, features, targets = METHODS[name], material.features, material.targets
@@ -212,17 +215,17 @@ def _mine(texts: list[str], lexicon: Lexicon) -> list[list[Terms]]:
     return mined
 
 
-def _listed_patterns(material: Material, supports: Dense) -> Iterator[Pattern]:
-    """Each category's patterns, those that are most its own first."""
+def _listed_patterns(material: Material) -> Iterator[Pattern]:
+    """Each category's patterns that are most its own: frequent in it, rare elsewhere, and long."""
     everywhere = Counter(pattern for patterns in material.patterns for pattern in patterns)
     terms = material.space.lexicon.terms
     for at, category in enumerate(material.categories if everywhere else ()):
         rows = np.flatnonzero(material.targets[:, at])
         own = Counter(pattern for row in rows for pattern in material.patterns[row])
-        ranked = sorted(
-            own, key=lambda each: (-(own[each] ** 2) * len(set(each)) ** 2 / everywhere[each], each)
-        )
-        for pattern in ranked[:PATTERNS_KEPT]:
+        weights = {
+            pattern: (count - CHANCE) / len(rows) * count / everywhere[pattern] * len(set(pattern))
+            for pattern, count in own.items()
+        }
+        for pattern in sorted(own, key=lambda each: (-weights[each], each))[:PATTERNS_KEPT]:
             words = " ".join(material.spellings[terms[column]] for column in pattern)
-            weight = round(float(supports[list(set(pattern)), at].sum()), 4)
-            yield Pattern(category, words, own[pattern], weight)
+            yield Pattern(category, words, own[pattern], round(weights[pattern], 4))

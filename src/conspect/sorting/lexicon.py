@@ -84,23 +84,18 @@ class Lexicon:
 
 
 class Wording:
-    """Some texts in a lexicon's columns. `columns` has each token's, or -1."""
+    """Some texts in a lexicon's columns.
+
+    `columns` has each token's, or -1. `counts` has each text's terms, function words aside.
+    """
 
     def __init__(self, lexicon: Lexicon, tokens: Tokens) -> None:
         self._lexicon, self._tokens = lexicon, tokens
         self.columns = _columns(tokens, lexicon.column_of)
-
-    @cached_property
-    def _all_counts(self) -> csr_array:
-        return _count(self.columns, self._tokens.bounds, len(self._lexicon.terms))
-
-    @cached_property
-    def counts(self) -> csr_array:
-        """How often each text has each term, function words aside."""
-        counts = self._all_counts.copy()
-        counts.data *= counts.indices >= self._lexicon.function_words
-        counts.eliminate_zeros()
-        return counts
+        self.counts = _count(self.columns, tokens.bounds, len(lexicon.terms))
+        self._function_words = self.counts[:, : lexicon.function_words]
+        self.counts.data *= self.counts.indices >= lexicon.function_words
+        self.counts.eliminate_zeros()
 
     def terms(self) -> csr_array:
         """Unit tf-idf rows."""
@@ -118,7 +113,7 @@ class Wording:
 
     def style(self) -> Dense:
         """How each text departs from the usual rates of function words and punctuation."""
-        rates = _style(self._all_counts[:, : self._lexicon.function_words], self._tokens)
+        rates = _style(self._function_words, self._tokens)
         return unit(np.round(rates - self._lexicon.usual_style, 6))
 
     def known_shares(self) -> Dense:

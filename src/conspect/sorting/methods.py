@@ -20,7 +20,8 @@ from conspect.sorting import ridge
 from conspect.sorting.features import Features
 from conspect.sorting.patterns import evolve
 from conspect.sorting.results import CategoryMethod
-from conspect.sorting.ridge import Neighbourhood, Parameters
+from conspect.sorting.ridge import Parameters
+from conspect.sorting.spreading import Neighbourhood
 
 MATCHER_THRESHOLD = 2  # the paper's step 7: occurrences that a document's term needs
 SMOOTHING = 0.1  # naive Bayes' pseudo-count
@@ -44,7 +45,7 @@ def _as_vectors(features: Features) -> Features:
 
 
 def _fit_ridge(features: Features, targets: Dense, graph: Neighbourhood | None) -> Parameters:
-    return ridge.fit(_as_vectors(features), targets, graph)
+    return (graph.fit if graph else ridge.fit)(_as_vectors(features), targets)
 
 
 def _score_ridge(features: Features, parameters: Parameters) -> Dense:

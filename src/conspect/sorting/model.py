@@ -118,7 +118,8 @@ class Model:
             raise InputError(
                 f"there is no category {category!r}. Choose from {', '.join(self.categories)}."
             )
-        own = ([each for each in self.patterns if each.category == name] for name in chosen)
+        ranked = sorted(self.patterns, key=lambda each: -each.weight)
+        own = ([each for each in ranked if each.category == name] for name in chosen)
         return [pattern for patterns in own for pattern in patterns[:count]]
 
     def save(self, path: Source) -> None:

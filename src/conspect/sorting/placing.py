@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from conspect.algebra.rows import group_centres
+from conspect.algebra.rows import group_centres, membership
 from conspect.errors import ModelError
 from conspect.output.archives import load_model, save_model
 from conspect.records import Source
+from conspect.sorting.boundaries import Boundaries
 from conspect.sorting.clustering import Clustering
 from conspect.sorting.collection import Collection
-from conspect.sorting.consensus import Boundaries
 from conspect.sorting.lexicon import Lexicon
 from conspect.sorting.model import check_embedding, usable
 from conspect.sorting.results import Cluster, Placed
+from conspect.sorting.tokens import tokenize
 from conspect.sorting.views import Axes, Projection, blocks_of
 
 KIND = "clusters"
@@ -27,7 +28,7 @@ def save_clusters(path: Source, clustering: Clustering, clusters: Sequence[Clust
     settings["labels"] = [cluster.label for cluster in clusters]
     settings["embedding"] = clustering.collection.model
     arrays["centres"] = group_centres(view, groups)
-    arrays |= Boundaries.fit(view, groups)._asdict()
+    arrays |= Boundaries.fit(view, membership(groups))._asdict()
     for block, directions, origin in zip(
         Axes._fields, found.projection.directions, found.projection.origins, strict=True
     ):
@@ -54,7 +55,9 @@ def place(path: Source, collection: Collection) -> Iterator[Placed]:
         )
     check_embedding(embedding, collection)
     for batch in collection.embedded_by(embedding).batches():
-        view = projection.axes(*blocks_of(batch, lexicon, batch.tokens())).view()
+        view = projection.axes(
+            blocks_of(lexicon, tokenize(batch.openings()), batch.vectors())
+        ).view()
         for document, row, group in zip(
             batch.documents(), view, boundaries.place(view), strict=True
         ):

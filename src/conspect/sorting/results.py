@@ -29,7 +29,10 @@ def check_choice(name: str, value: str, choices: object) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Cluster:
-    """A group of documents, the most typical first. Clusters are numbered from 1, by size."""
+    """A group of documents, the most typical first. Clusters are numbered from 1, by size.
+
+    `titles` are those of the representatives.
+    """
 
     cluster: int
     label: str
@@ -37,6 +40,7 @@ class Cluster:
     documents: list[str]
     representatives: list[str]
     subclusters: list[Cluster] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +112,7 @@ class Duplicates:
 
     documents: list[str]
     similarity: float
+    titles: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,13 +10,18 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from conspect.algebra.axes import principal_axes, principal_directions
-from conspect.algebra.rows import Rows
+from conspect.algebra.rows import Rows, holders
+from conspect.algebra.threads import in_threads, unthreaded_products
 from conspect.numeric import Dense, Indices, unit
 from conspect.sorting.collection import Collection
 from conspect.sorting.lexicon import Lexicon, Wording
-from conspect.sorting.tokens import Tokens
+from conspect.sorting.tokens import Tokens, tokenize
 
 AXES = (96, 96, 24)  # of topics, meaning and style
+DOUBT = 3.0  # a term in this many texts counts half: a rarer one's direction is mostly chance
+
+Blocks = tuple[csr_array, Dense, Dense]
+"""Some documents' terms, embeddings and style."""
 
 
 class Blend(NamedTuple):
@@ -48,6 +53,16 @@ class Axes(NamedTuple):
         nothing = np.zeros((rows.shape[0], 0), np.float32)
         return cls(principal_axes(rows, AXES[0]), nothing, nothing)
 
+    def with_word_meaning(self, terms: csr_array) -> Axes:
+        """For want of embeddings: each text as the mean of its terms' directions among the topics.
+
+        A rare term then says as much of a text's subject as a common one, unlike in LSA.
+        """
+        held = holders(terms)
+        trust = (held / (held + DOUBT)).astype(np.float32)
+        directions = unit(terms.T @ unit(self.topics)) * trust[:, None]
+        return self._replace(meaning=principal_axes(unit(terms @ directions), AXES[1]))
+
     def take(self, rows: Indices) -> Axes:
         return Axes(*(block[rows] for block in self))
 
@@ -60,16 +75,21 @@ class Projection:
     origins: Axes
 
     @classmethod
-    def fit(cls, *blocks: Rows) -> Projection:
-        """From the terms, embeddings and style of a sample."""
-        directions = [
-            principal_directions(block, min(count, *block.shape))
-            for block, count in zip(blocks, AXES, strict=True)
+    def fit(cls, blocks: Blocks, jobs: int | None = 1) -> Projection:
+        """From a sample."""
+
+        def directions_of(at: int) -> Dense:
+            return principal_directions(blocks[at], min(AXES[at], *blocks[at].shape))
+
+        directions = list(in_threads(directions_of, range(len(blocks)), jobs))
+        origins = [
+            block.sum(axis=0) @ to / block.shape[0]
+            for block, to in zip(blocks, directions, strict=True)
         ]
-        origins = [(block @ to).mean(axis=0) for block, to in zip(blocks, directions, strict=True)]
+        origins[0][:] = 0  # centred terms would spread out a dominant subject, and so split it
         return cls(Axes(*directions), Axes(*origins))
 
-    def axes(self, *blocks: Rows) -> Axes:
+    def axes(self, blocks: Blocks) -> Axes:
         parts = zip(blocks, self.directions, self.origins, strict=True)
         return Axes(*(block @ directions - origin for block, directions, origin in parts))
 
@@ -84,26 +104,28 @@ class Survey(NamedTuple):
     axes: Axes
 
 
+@unthreaded_products()
 def survey(collection: Collection, sample: Indices) -> Survey:
     """Fit on the sample and project the rest, so that cost grows in step with the collection."""
-    part = collection.part(sample)
-    tokens = part.tokens()
+    part, jobs = collection.part(sample), collection.workers.jobs
+    tokens = tokenize(part.openings())
     lexicon = Lexicon.fit(tokens)
-    blocks = blocks_of(part, lexicon, tokens)
-    projection = Projection.fit(*blocks)
-    terms, axes = [blocks[0]], [projection.axes(*blocks)]
-    rest = np.setdiff1d(np.arange(len(collection)), sample)
-    for batch in collection.part(rest).batches():
-        blocks = blocks_of(batch, lexicon, batch.tokens())
-        terms.append(blocks[0])
-        axes.append(projection.axes(*blocks))
+    blocks = blocks_of(lexicon, tokens, part.vectors())
+    projection = Projection.fit(blocks, jobs)
+
+    def project(batch: tuple[list[str], Dense]) -> tuple[csr_array, Axes]:
+        blocks = blocks_of(lexicon, tokenize(batch[0]), batch[1])
+        return blocks[0], projection.axes(blocks)
+
+    rest = np.setdiff1d(np.arange(len(collection)), sample, assume_unique=True)
+    batches = ((batch.openings(), batch.vectors()) for batch in collection.part(rest).batches())
+    parts = [(blocks[0], projection.axes(blocks)), *in_threads(project, batches, jobs)]
     order = np.argsort(np.concatenate([sample, rest]))
-    joined = Axes(*(np.vstack(parts) for parts in zip(*axes, strict=True)))
-    every = sparse.vstack(terms, "csr")[order]
-    return Survey(lexicon, tokens.spellings(), projection, every, joined.take(order))
+    terms = sparse.vstack([terms for terms, _ in parts], "csr")[order]
+    axes = Axes(*map(np.vstack, zip(*(axes for _, axes in parts), strict=True))).take(order)
+    return Survey(lexicon, tokens.spellings(), projection, terms, axes)
 
 
-def blocks_of(part: Collection, lexicon: Lexicon, tokens: Tokens) -> tuple[csr_array, Dense, Dense]:
-    """What a `Projection` takes."""
+def blocks_of(lexicon: Lexicon, tokens: Tokens, meaning: Dense) -> Blocks:
     wording = Wording(lexicon, tokens)
-    return wording.terms(), part.vectors(), wording.style()
+    return wording.terms(), meaning, wording.style()
