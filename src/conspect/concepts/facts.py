@@ -59,8 +59,9 @@ def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int) -> list[F
     table = corpus.table(CLAUSES)
     closeness = _closeness(table, roles)
     rows = np.flatnonzero(closeness)
-    identities = np.column_stack([table[column][rows] for column in IDENTITY])
-    _, facts = np.unique(identities, axis=0, return_inverse=True)
+    facts = np.zeros(len(rows), np.int64)
+    for column in IDENTITY:
+        facts = np.unique((facts << 32) + table[column][rows], return_inverse=True)[1]
     terms = terms_of(corpus)
     worth = closeness[rows] * (strengths(table, terms)[rows] + 0.01)
     scores = np.asarray(np.bincount(facts, worth) / np.sqrt(np.bincount(facts)), np.float64)

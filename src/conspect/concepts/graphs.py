@@ -168,7 +168,9 @@ def _short_argument(corpus: Corpus, table: Table, rows: list[int], role: str) ->
 
 def _kinds(corpus: Corpus, terms: Terms, term: int) -> Iterator[_Link]:
     scores = np.zeros(len(terms.scores))
-    for other in np.flatnonzero(terms.keys.holding([terms.keys[term]])).tolist():
+    for other in np.flatnonzero(
+        terms.keys.holding([terms.keys[term]]) & (terms.counts > 0)
+    ).tolist():
         scores[other] = terms.scores[other] * (terms.broader(other) == term)
     for kind in best(scores, KINDS):
         source = corpus.quote(terms.mentions, evidence_rows(terms, kind)[0])

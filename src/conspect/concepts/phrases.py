@@ -66,7 +66,9 @@ def prose(document: Document, analysis: Analysis) -> list[Sentence]:
 
 def spelled(text: str, start: int, end: int) -> str:
     """A span on one line, without Markdown's marks for code and emphasis."""
-    return " ".join(_EMPHASIS.sub(r"\1", text[start:end]).split()).rstrip(",;")
+    span = text[start:end]
+    plain = _EMPHASIS.sub(r"\1", span) if "`" in span or "*" in span else span
+    return " ".join(plain.split()).rstrip(",;")
 
 
 def word_key(text: str, token: Token) -> str:

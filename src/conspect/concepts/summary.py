@@ -14,7 +14,7 @@ from conspect.concepts.key import term_scores
 from conspect.concepts.phrases import DEFINED
 from conspect.concepts.results import KeyPoint, Segment, Summary
 from conspect.concepts.terms import terms_of
-from conspect.numeric import best
+from conspect.numeric import Indices, best
 from conspect.store.arrays import ranges
 
 CONCEPTS = 10  # named above a summary
@@ -56,7 +56,8 @@ def summarize(corpus: Corpus, n: int, *, segments: bool = False) -> Summary:
     """The n sentences that carry the strongest relations, and the subtopics if asked for."""
     chooser = _Chooser(corpus)
     concepts = tuple(chooser.terms.spellings[term] for term in best(chooser.scores, CONCEPTS))
-    points = chooser.points(np.arange(len(chooser.places)), chooser.scores, n)
+    every = np.arange(len(chooser.scores))
+    points = chooser.points(np.arange(len(chooser.places)), every, chooser.scores, n)
     parts = tuple(chooser.segments()) if segments else ()
     return Summary(int(chooser.clauses["english"].sum()), concepts, points, parts)
 
@@ -79,9 +80,12 @@ class _Chooser:
         self.starts = mentions.places("start")[self.used]
 
     def points(
-        self, sentences: NDArray[np.intp], scores: NDArray[np.float64], n: int
+        self, sentences: Indices, held: Indices, scores: NDArray[np.float64], n: int
     ) -> tuple[KeyPoint, ...]:
-        """Choose among these sentences one by one, each time for the terms not yet covered."""
+        """Choose among these sentences one by one, each time for the terms not yet covered.
+
+        `held` lists their terms in order, and `scores` has a score for each of those.
+        """
         worth = scores / max(scores.max(initial=0), 1e-9)
         rows = self.rows[sentences]
         documents = self.clauses["document"][rows]
@@ -90,6 +94,7 @@ class _Chooser:
         prior = (0.2 + self.strength[sentences]) * (1 + OPENING / (1 + rank / 3))
         prior *= np.minimum(1, length / 80) / np.sqrt(np.maximum(length, 100))
         owners, terms, weights = self._terms_in(sentences)
+        terms = np.searchsorted(held, terms)
 
         def values() -> NDArray[np.float64]:
             return np.asarray(
@@ -132,11 +137,12 @@ class _Chooser:
             for start, end in segment(text, split_sentences(text)):
                 span = [(number << 32) + start, (number << 32) + end]
                 inside = self.used[slice(*np.searchsorted(self.starts, span))]
-                counts = np.bincount(self.terms.term[inside], minlength=len(self.scores))
-                scores = self.scores * counts**1.5 / np.maximum(self.terms.counts, 1)
-                label = tuple(self.terms.spellings[term] for term in best(scores, SEGMENT_CONCEPTS))
+                held, counts = np.unique(self.terms.term[inside], return_counts=True)
+                scores = self.scores[held] * counts**1.5 / self.terms.counts[held]
+                leading = held[best(scores, SEGMENT_CONCEPTS)]
+                label = tuple(self.terms.spellings[term] for term in leading)
                 sentences = np.arange(*np.searchsorted(self.places, span))
-                points = self.points(sentences, scores, SEGMENT_POINTS)
+                points = self.points(sentences, held, scores, SEGMENT_POINTS)
                 found.append(Segment(name, start, end, label, points))
         return found
 

@@ -40,8 +40,8 @@ class Names:
         return len(self._bounds) - 1
 
     def __getitem__(self, number: SupportsIndex) -> str:
-        start, end = self._bounds[index(number) :][:2]
-        return self._text[start + 1 : end - 1].tobytes().decode()
+        bounds, at = self._bounds.data, index(number)
+        return str(self._text.data[bounds[at] + 1 : bounds[at + 1] - 1], "utf-8")
 
     def __iter__(self) -> Iterator[str]:
         text, bounds = self._text.tobytes(), self._bounds.tolist()

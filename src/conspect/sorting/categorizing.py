@@ -70,10 +70,9 @@ class Run:
         taught: dict[str, list[str]] = {}
         for example, labels in self._lesson.examples:
             taught.setdefault(opening(example), []).extend(labels)
-        answers = self.model.answer(self._shelf, multiple, sure)
-        for answer, document in zip(answers, self._shelf.documents(), strict=True):
-            corrected = known.get(category_key(self._corrections.get(document.id, "")))
-            labels = [corrected] if corrected else taught.get(opening(document), [])
+        for answer, text in self.model.answer(self._shelf, multiple, sure):
+            corrected = known.get(category_key(self._corrections.get(answer.document, "")))
+            labels = [corrected] if corrected else taught.get(text, [])
             given = list(dict.fromkeys(known[category_key(label)] for label in labels))
             yield _as_given(answer, given if multiple else given[:1]) if given else answer
 

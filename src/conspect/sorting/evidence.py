@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from unicodedata import normalize
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from conspect.algebra.rows import per_cell, with_values
@@ -24,14 +25,19 @@ def evidence(
     space: Space, tokens: Tokens, texts: list[str], contributions: csr_array
 ) -> Iterator[list[str]]:
     """For each text, its strongest terms, joined into phrases where it has them side by side."""
+    number_of, stems = tokens.numbered_stems()
+    sought = np.zeros(len(number_of), bool)
     for row, (start, end) in enumerate(pairwise(contributions.indptr.tolist())):
         strongest = best(contributions.data[start:end], CONSIDERED)
-        names = (space.name(contributions.indices[start + at]) for at in strongest)
-        strong = [term for name in names for term in name.split() if term not in STOP_WORDS]
-        numbers = tokens.numbers[tokens.bounds[row] : tokens.bounds[row + 1]].tolist()
-        yield _phrases(
-            list(dict.fromkeys(strong)), numbers, tokens, normalize("NFKC", texts[row]).lower()
-        )
+        names = map(space.name, contributions.indices[start:end][strongest].tolist())
+        terms = dict.fromkeys(term for name in names for term in name.split())
+        strong = [term for term in terms if term in number_of and term not in STOP_WORDS]
+        own, marked = slice(*tokens.bounds[row : row + 2]), [number_of[term] for term in strong]
+        sought[marked] = True
+        places = np.flatnonzero(sought[stems[own]])
+        sought[marked] = False
+        words = dict(zip(places.tolist(), tokens.numbers[own][places].tolist(), strict=True))
+        yield _phrases(strong, words, tokens, normalize("NFKC", texts[row]).lower())
 
 
 def contributions(named: csr_array, weights: Dense, chosen: Indices) -> csr_array:
@@ -41,20 +47,21 @@ def contributions(named: csr_array, weights: Dense, chosen: Indices) -> csr_arra
     return with_values(named, named.data * leads)
 
 
-def _phrases(strong: list[str], numbers: list[int], tokens: Tokens, text: str) -> list[str]:
-    """For each strong term in turn, the longest run of unused strong terms around it."""
-    wanted = set(strong)
-    stems = {
-        at: term for at, number in enumerate(numbers) if (term := tokens.stems[number]) in wanted
-    }
+def _phrases(strong: list[str], numbers: dict[int, int], tokens: Tokens, text: str) -> list[str]:
+    """For each strong term in turn, the longest run of unused strong terms around it.
+
+    `numbers` has the word at each place where the text has a strong term.
+    """
+    wanted, stems = set(strong), {at: tokens.stems[number] for at, number in numbers.items()}
     phrases: list[str] = []
-    for term in strong:
+    for term in (term for term in strong if term in wanted):
         places = [at for at, own in stems.items() if own == term][:MOST_PLACES]
         runs = (
             range(start, start + size)
             for size in range(LONGEST, 0, -1)
             for at in places
             for start in range(at - size + 1, at + 1)
+            if start in stems and start + size - 1 in stems
         )
         for run in runs:
             held = {stems.get(at, "") for at in run}

@@ -46,9 +46,8 @@ class Lexicon:
     def fit(cls, tokens: Tokens, *, pairs: bool = False, keep: Iterable[str] = ()) -> Lexicon:
         """The lexicon of some texts. The terms in `keep` stay however rare they are."""
         least = 2 if tokens.texts >= MANY_TEXTS else 1
-        every: dict[str, int] = {}
-        stems = np.array([every.setdefault(term, len(every)) for term in tokens.stems], np.int32)
-        counts = _count(stems[tokens.numbers], tokens.bounds, len(every))
+        every, stems = tokens.numbered_stems()
+        counts = _count(stems, tokens.bounds, len(every))
         held = holders(counts)
         common = sorted(STOP_WORDS.intersection(every))
         wanted = {*compress(every, (held >= least).tolist()), *(every.keys() & keep)}

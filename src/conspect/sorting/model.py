@@ -69,8 +69,8 @@ class Model:
 
     def answer(
         self, collection: Collection, multiple: bool, sure: float | None
-    ) -> Iterator[Categorized]:
-        """Each document's category, which does not depend on the other documents.
+    ) -> Iterator[tuple[Categorized, str]]:
+        """Each document's category, which does not depend on the others, and the text read.
 
         A collection that may use no embeddings is answered by its words alone.
         """
@@ -84,7 +84,7 @@ class Model:
 
     def _answer_batch(
         self, batch: Collection, multiple: bool, sure: float | None
-    ) -> Iterator[Categorized]:
+    ) -> Iterator[tuple[Categorized, str]]:
         documents = list(batch.documents())
         texts = [opening(document) for document in documents]
         tokens = tokenize(texts)
@@ -96,7 +96,7 @@ class Model:
             first, second = ranked[row, :2]
             several = multiple and reasons[row] != "fits_none"
             chosen = ranked[row][applying[row, ranked[row]]] if several else [first]
-            yield Categorized(
+            answer = Categorized(
                 document=documents[row].id,
                 title=documents[row].title,
                 category=self.categories[first],
@@ -107,6 +107,7 @@ class Model:
                 evidence=phrases,
                 categories=[self.categories[at] for at in chosen],
             )
+            yield answer, texts[row]
 
     def best_patterns(self, count: int, category: str | None) -> list[Pattern]:
         if self.judge.method != "patterns":

@@ -60,6 +60,12 @@ class Tokens(NamedTuple):
         numbers = self.numbers[bounds[0] : bounds[-1]]
         return Tokens(numbers, bounds - bounds[0], self.words, self.stems, self.marks[first:stop])
 
+    def numbered_stems(self) -> tuple[dict[str, int], NDArray[np.int32]]:
+        """A number for each distinct stem, and that number for each token."""
+        number_of: dict[str, int] = {}
+        numbers = [number_of.setdefault(term, len(number_of)) for term in self.stems]
+        return number_of, np.array(numbers, np.int32).take(self.numbers)
+
     def spellings(self) -> dict[str, str]:
         """Each stem's commonest word."""
         counts = np.bincount(self.numbers, minlength=len(self.words))
