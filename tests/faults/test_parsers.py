@@ -9,6 +9,7 @@ import pytest
 fuzz = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("fuzz.py"))))
 
 FOUND = [
+    ("query-files", ".qry", b" .I 2\n.W\nOtters\n.I 4\n.W\nSeals\n"),
     ("dictionaries", ".dict", b"[A  b: c]\ntrigger: a\nslot: subject\nconditions: active"),
     ("annotations", ".bio", b"\tAcme\tB-ORG\n"),
 ]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,27 +44,35 @@ def save_model(
 def load_model(path: Source, *kinds: str) -> Archive:
     """Read a model, which must be of one of the given kinds if any are named."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise ModelError(f"{path} unpacks to over {MOST_BYTES >> 30} GB. It is no model.")
-            manifest = json.loads(archive.read(_MANIFEST))
-            if manifest["format"] > FORMAT:
-                raise ModelError(f"{path} was made by a newer Conspect. Upgrade to use it.")
-            if kinds and manifest["kind"] not in kinds:
-                raise ModelError(
-                    f"{path} is a model of {manifest['kind']}. Name one of {' or '.join(kinds)}."
-                )
-            arrays = {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-                for name in archive.namelist()
-                if name != _MANIFEST
-            }
-            return Archive(manifest["kind"], manifest["settings"], arrays)
+        file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise ModelError(
             f"cannot read the model {path}: {error.strerror}. Check its path."
         ) from error
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError) as error:
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            return _unpacked(path, archive, kinds)
+    except ModelError:
+        raise
+    except Exception as error:  # zipfile and NumPy raise all sorts on a changed byte
         raise ModelError(
             f"{path} is damaged or no model. Make one with `conspect learn`."
         ) from error
+
+
+def _unpacked(path: Source, archive: zipfile.ZipFile, kinds: tuple[str, ...]) -> Archive:
+    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+        raise ModelError(f"{path} unpacks to over {MOST_BYTES >> 30} GB. It is no model.")
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] > FORMAT:
+        raise ModelError(f"{path} was made by a newer Conspect. Upgrade to use it.")
+    if kinds and manifest["kind"] not in kinds:
+        raise ModelError(
+            f"{path} is a model of {manifest['kind']}. Name one of {' or '.join(kinds)}."
+        )
+    arrays = {
+        name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+        for name in archive.namelist()
+        if name != _MANIFEST
+    }
+    return Archive(manifest["kind"], manifest["settings"], arrays)

@@ -1,12 +1,13 @@
 """Slide decks. They are read here, and not by anydoc, which does not say where slides end."""
 
 import io
+import struct
 from collections.abc import Iterable
 
 from conspect.reading import slides_odp, slides_ppt, slides_pptx
 from conspect.reading.archives import check_package, open_archive
 from conspect.reading.content import Content, Draft, Shape
-from conspect.reading.limits import MAX_PAGES, no_text_layer, too_large
+from conspect.reading.limits import MAX_PAGES, damaged, no_text_layer, too_large
 
 _PICTURE_FOLDERS = ("ppt/media/", "Pictures/")
 
@@ -17,7 +18,10 @@ def read_slides(data: bytes) -> Content:
     The content tells the format, since decks are often saved under another one's suffix.
     """
     if not data.startswith(b"PK"):
-        return _content(*slides_ppt.read_deck(data))
+        try:
+            return _content(*slides_ppt.read_deck(data))
+        except struct.error:
+            raise damaged("a record is cut short") from None
     check_package(data)
     deck = open_archive(io.BytesIO(data))
     reader = slides_odp if slides_odp.CONTENT in deck.NameToInfo else slides_pptx

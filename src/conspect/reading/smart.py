@@ -18,8 +18,8 @@ def is_smart(text: str) -> bool:
 def smart_records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Each record with its line number. Ids lose leading zeros, as they do in judgements."""
     parts: dict[str, list[str]] = {}
-    before, *marked = _MARKER.split(text)
-    line = opened_at = before.count("\n") + 1
+    _, *marked = _MARKER.split(records := text.lstrip())
+    line = opened_at = text.count("\n", 0, len(text) - len(records)) + 1
     for number, letter, body in zip(marked[::3], marked[1::3], marked[2::3], strict=True):
         if number:
             if parts:
