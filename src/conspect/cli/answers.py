@@ -6,6 +6,7 @@ from conspect.answering.results import Hit, SearchResult
 from conspect.cli.printing import console
 from conspect.output.terminal import safe
 
+_INDENT = "   "
 MOST_REASONS = 12  # parts of a score that are named; --json has them all
 
 
@@ -37,7 +38,6 @@ def print_result(result: SearchResult, *, titled: bool) -> None:
 
 
 def _print_hit(rank: int, hit: Hit) -> None:
-    from rich.padding import Padding
     from rich.text import Text
 
     place = [hit.library, hit.document, f"page {hit.page}" if hit.page else None]
@@ -57,7 +57,11 @@ def _print_hit(rank: int, hit: Hit) -> None:
     if hit.explanation:
         parts = list(hit.explanation.items())[:MOST_REASONS]
         blocks.append(Text(safe("  ".join(f"{k} {v:+.3f}" for k, v in parts)), style="magenta"))
-    console().print(Padding(Text("\n").join(blocks), (0, 0, 1, 3), expand=False))
+    lines = Text("\n").join(blocks).wrap(console(), max(console().width - len(_INDENT), 20))
+    indented = [Text(_INDENT) + line for line in lines]
+    for line in indented:
+        line.rstrip()
+    console().print(Text("\n").join(indented), end="\n\n", soft_wrap=True)
 
 
 def _opening_headings(hit: Hit) -> int:

@@ -31,7 +31,18 @@ from conspect.server.routes import (
 from conspect.server.routes.shapes import json_response
 from conspect.server.visit import Accepted, Site
 
-_ROUTES = (searching, teaching, holding, concepts, words, sorting, models, extraction, peers, serving)
+_ROUTES = (
+    searching,
+    teaching,
+    holding,
+    concepts,
+    words,
+    sorting,
+    models,
+    extraction,
+    peers,
+    serving,
+)
 _PAGES = (ask, read, explore, sort, teach, holdings, entrance)
 _DESCRIPTION = "Search, sort and mine one library. Routes are named after the Python API's verbs."
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Annotated, Literal
@@ -23,6 +24,7 @@ router = APIRouter()
 STEP, MOST_SHOWN = 8, 48  # passages
 _TOPICS = 5
 _TOPIC_CHARACTERS = 26  # a longer title is a sentence, and makes a poor example of a question
+_GENERIC = re.compile(r"\b(?:introduction|preface|contents|index|summary|untitled)$", re.I)
 _LOCAL = (None, HOME)
 
 
@@ -90,6 +92,7 @@ def _front(library: Library) -> tuple[int, list[str]]:
     """The number of documents, and a few of their titles to start from."""
     titles = library.snapshot().titles()
     short = [t for t in dict.fromkeys(titles.values()) if 0 < len(t) <= _TOPIC_CHARACTERS]
+    short = [title for title in short if not _GENERIC.search(title)]
     spread = short[:: max(len(short) // _TOPICS, 1)][:_TOPICS]
     return len(titles), [plain(title).lstrip("0123456789. ") or title for title in spread]
 

@@ -148,7 +148,9 @@ async def extract_table(
     def write(library: Library) -> Response:
         found = _extract(library, Extract(using=using, documents=documents, keep=False))
         lines = table(found, rows)
-        return written(f"extractions.{format}", lambda path: write_table(path, lines, HEADERS[rows]))
+        return written(
+            f"extractions.{format}", lambda path: write_table(path, lines, HEADERS[rows])
+        )
 
     return await visit.job("Extracting", write, patient=True)
 

@@ -43,7 +43,9 @@ class Teaching(Body):
     """What to learn categories from, besides any uploaded examples."""
 
     of: Of = "library"
-    names: list[Text] | dict[Label, str] = Field([], description="A list, or a map to descriptions.")
+    names: list[Text] | dict[Label, str] = Field(
+        [], description="A list, or a map to descriptions."
+    )
     method: CategoryMethod = "auto"
     weighting: CategoryWeighting = "auto"
     label_column: Label | None = None

@@ -62,7 +62,9 @@ class Grouping(Body):
     def clusters(self, library: Library, save: Path | None = None) -> list[Cluster]:
         """Do it."""
         chosen = known_ids(library, self.documents) or None
-        return library.cluster(documents=chosen, save=save, **self.model_dump(exclude={"documents"}))
+        return library.cluster(
+            documents=chosen, save=save, **self.model_dump(exclude={"documents"})
+        )
 
 
 class Sorting(Body):

@@ -86,7 +86,7 @@ async function redraw() {
       old.replaceWith(fresh.getElementById(old.id));
     }
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-    watchJobs();
+    prepare();
   };
   const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
   if (calm || !document.startViewTransition || !document.querySelector(".hit")) swap();
@@ -99,6 +99,14 @@ function watchJobs() {
     follow(box.dataset.job, (job) => showProgress(box, stageOf(job), job.done, job.total))
       .then(() => box.isConnected && redraw())
       .catch((error) => toast(error.message, { bad: true }));
+  }
+}
+
+// What new markup needs. A graph wider than the screen opens on its middle, where its subject is.
+function prepare() {
+  watchJobs();
+  for (const box of document.querySelectorAll(".drawing")) {
+    box.scrollLeft = (box.scrollWidth - box.clientWidth) / 2;
   }
 }
 
@@ -184,4 +192,4 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("DOMContentLoaded", watchJobs);
+document.addEventListener("DOMContentLoaded", prepare);
