@@ -1,5 +1,6 @@
 """The scanner and the counts that rest on it."""
 
+import random
 import re
 import shutil
 from collections import Counter
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from conspect.language.scanner import hash_words, scan
 from conspect.language.stopwords import STOP_WORDS
-from conspect.language.terms import are_stops, count_terms, stem, terms_of_lines, words_of
+from conspect.language.terms import are_stops, stem, terms_of_lines, words_of
 from conspect.store import inversion
 from conspect.store.arrays import read_arrays, write_arrays
 from conspect.store.entries import Entries
@@ -50,12 +51,15 @@ def test_a_vocabulary_outgrows_the_first_table():
     assert words_of(" ".join(words)) == words
 
 
-@given(st.lists(st.lists(st.sampled_from(["cat", "cats", "the", "Dog", "willing"]))))
-def test_counts_agree_with_a_counter(texts):
-    counts, terms, _ = count_terms(" ".join(words) for words in texts)
-    for words, row in zip(texts, counts.toarray(), strict=True):
-        expected = Counter(stem([w.lower() for w in words if w not in STOP_WORDS]))
-        assert {term: count for term, count in zip(terms, row, strict=True) if count} == expected
+def test_counts_agree_with_a_counter(library_of):
+    chance, choices = random.Random(0), ["cat", "cats", "the", "Dog", "willing"]
+    texts = [chance.choices(choices, k=chance.randint(1, 9)) for _ in range(50)]
+    snapshot = library_of({f"d{at}": " ".join(text) for at, text in enumerate(texts)}).snapshot()
+    expected = [Counter(stem([word.lower() for word in text])) for text in texts]
+    for term in set().union(*expected):
+        rows, counts = snapshot.postings(int(hash_words([term])[0]))
+        found = dict(zip(snapshot.ids_of(rows), counts[:, 0].tolist(), strict=True))
+        assert found == {f"d{at}": held[term] for at, held in enumerate(expected) if held[term]}
 
 
 def test_chunks_and_commits_do_not_change_the_index(library_of, monkeypatch):

@@ -26,7 +26,7 @@ class Forms:
     """The words that a library has for some terms. With them, no text needs stemming."""
 
     def __init__(self, snapshot: Snapshot, terms: Hashes) -> None:
-        words = list(snapshot._word_counts(terms))
+        words = list(snapshot.word_counts(terms))
         self.stems = dict(zip(words, stem(words), strict=True))
         self._hashes = hash_words(words)
         self._found: dict[str, list[Mention]] = {}

@@ -51,7 +51,7 @@ class Speller:
         return self._listed.get(word, 0) if self._listed else self._looked_up(word)
 
     def _look_up(self, word: str) -> int:
-        return self._snapshot._word_counts(terms_of([word]))[word]
+        return self._snapshot.word_counts(terms_of([word]))[word]
 
     def as_typed(self, word: str) -> Option:
         """The reading in which the word is what was meant."""

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import Stemmer
@@ -15,22 +14,10 @@ from numpy.typing import NDArray
 from conspect.language.scanner import Hashes, hash_lines, hash_words, scan
 from conspect.language.stopwords import STOP_WORDS
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 VERSION = 1  # raise it whenever a text would give other terms, so that postings are rebuilt
-CHUNK_CHARACTERS = 8_000_000  # text scanned at once: memory against repeated vocabulary work
 
 _MAY_HAVE_ACCENTS = re.compile(r"[^0-9a-z\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul have none
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
-
-
-class TermMatrix(NamedTuple):
-    """Counts of each term in each text, with the sorted terms and their commonest spellings."""
-
-    counts: csr_array
-    terms: list[str]
-    words: list[str]
 
 
 def words_of(text: str, *, compounds: bool = False) -> list[str]:
@@ -76,64 +63,6 @@ def content_stems(text: str) -> list[str]:
 def is_compound(word: str) -> bool:
     """Whether the scanner made this word of others, as it does `real-time` and `c++`."""
     return not word.isalnum() and any(mark in word for mark in "-_.+#")
-
-
-def count_terms(texts: Iterable[str]) -> TermMatrix:
-    """Count the terms of each text, leaving out stop words and compounds."""
-    from scipy import sparse
-
-    numbers: dict[str, int] = {}
-    blocks = []
-    for chunk in _chunks(texts):
-        found = scan(chunk, compounds=False)
-        columns = np.array([numbers.setdefault(word, len(numbers)) for word in found.words], int)
-        block = sparse.csr_array(
-            (np.ones(len(found.tokens), np.float32), columns[found.tokens], found.bounds),
-            shape=(len(chunk), len(numbers)),
-        )
-        block.sum_duplicates()
-        blocks.append(block.copy())
-    for block in blocks:
-        block.resize((block.shape[0], len(numbers)))
-    by_word = sparse.vstack(blocks, format="csr")
-    terms, words, column_of = _group_by_term(list(numbers), by_word.sum(axis=0))
-    kept = np.flatnonzero(column_of >= 0)
-    merge = sparse.csr_array(
-        (np.ones(len(kept), np.float32), (kept, column_of[kept])), shape=(len(numbers), len(terms))
-    )
-    product = by_word @ merge
-    product.sort_indices()
-    counts = sparse.csr_array(
-        (product.data, product.indices.astype(np.int32), product.indptr.astype(np.int32)),
-        shape=product.shape,
-    )
-    return TermMatrix(counts, terms, words)
-
-
-def _group_by_term(
-    words: list[str], totals: NDArray[np.float32]
-) -> tuple[list[str], list[str], NDArray[np.int64]]:
-    """The sorted terms, each one's commonest word, and each word's term (-1 for a stop word)."""
-    stems = stem(words)
-    spelling: dict[str, str] = {}
-    for _, word, term in sorted(zip((-totals).tolist(), words, stems, strict=True)):
-        spelling.setdefault(term, word)
-    terms = sorted(spelling.keys() - STOP_WORDS)
-    column = {term: number for number, term in enumerate(terms)}
-    columns = np.array([column.get(term, -1) for term in stems], np.int64)
-    return terms, [spelling[term] for term in terms], columns
-
-
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for text in texts:
-        chunk.append(text)
-        size += len(text)
-        if size > CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    yield chunk
 
 
 def _stemmer() -> Stemmer.Stemmer:

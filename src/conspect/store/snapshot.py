@@ -175,9 +175,20 @@ class Snapshot:
         """Every lower-case word of the library, and how many passages hold it."""
         return self.memo("vocabulary", self._vocabulary)
 
+    def word_counts(self, terms: Hashes) -> Counter[str]:
+        """The words of some terms, and how many passages hold each."""
+        counts: Counter[str] = Counter()
+        for segment in self.segments:
+            numbers = segment.find_terms(np.unique(terms))
+            words = segment.words_of(numbers[numbers >= 0])
+            words = words[segment.word_passages[words] > 0]
+            passages = segment.word_passages[words].tolist()
+            counts.update(dict(zip(segment.spell(words), passages, strict=True)))
+        return counts
+
     def spellings(self, terms: Hashes) -> list[str]:
         """The commonest word of each term, or "" for a term that the library lacks."""
-        ranked = sorted(self._word_counts(terms).items(), key=lambda pair: (-pair[1], pair[0]))
+        ranked = sorted(self.word_counts(terms).items(), key=lambda pair: (-pair[1], pair[0]))
         words = [word for word, _ in reversed(ranked)]
         commonest = dict(zip(hash_words(stem(words)).tolist(), words, strict=True))
         return [commonest.get(term, "") for term in terms.tolist()]
@@ -206,16 +217,6 @@ class Snapshot:
         counts, *others = [segment.vocabulary() for segment in self.segments] or [{}]
         for other in others:
             counts.update({word: counts.get(word, 0) + count for word, count in other.items()})
-        return counts
-
-    def _word_counts(self, terms: Hashes) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for segment in self.segments:
-            numbers = segment.find_terms(np.unique(terms))
-            words = segment.words_of(numbers[numbers >= 0])
-            words = words[segment.word_passages[words] > 0]
-            passages = segment.word_passages[words].tolist()
-            counts.update(dict(zip(segment.spell(words), passages, strict=True)))
         return counts
 
     def _joined(self, name: str, empty: NDArray[Any]) -> NDArray[Any]:
