@@ -115,6 +115,12 @@ def test_text_stays_text(run, notes):
     assert next(csv.DictReader(io.StringIO(run("export", "--csv").out)))["title"] == "'=1+1"
 
 
+def test_a_query_needs_no_quotes_but_a_second_source_is_not_taken_for_its_words(run, notes):
+    (result,) = run("search", "herons", "stand", "--in", notes, "--fast", "--json").lines
+    assert result["query"] == "herons stand"
+    assert "--in before each" in run("search", "herons", "--in", *notes.iterdir(), code=2).err
+
+
 def test_no_hits_is_valid_json(run, notes):
     (result,) = run("search", "zebra", "--in", notes, "--fast", "--ranker", "bm25", "--json").lines
     assert result["hits"] == []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -57,7 +58,7 @@ def search(
     library: Working,
     out: TableOutput,
     columns: NamedColumns,
-    query: Annotated[str | None, typer.Argument(help="A question, or some words.")] = None,
+    query: Annotated[list[str] | None, typer.Argument(help="A question, or some words.")] = None,
     queries: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Answer every query in this file.")
     ] = None,
@@ -101,7 +102,9 @@ def search(
     trec: Annotated[bool, typer.Option("--trec", help="Print a TREC run of documents.")] = False,
 ) -> None:
     """Find the passages that answer a question."""
-    asked = _asked(query, queries)
+    if sources and query and len(query) > 1 and any(map(os.path.exists, query)):
+        raise typer.BadParameter("put the query in quotes, and --in before each source.")
+    asked = _asked(" ".join(query) if query else None, queries)
     if trec and (kind or choose):
         raise typer.BadParameter("--trec ranks whole documents, so it takes no --kind or --choose.")
     if trec and not out.for_people:
