@@ -1,6 +1,7 @@
 """Text for people to read: counts, and a user's text on a terminal."""
 
 import re
+import textwrap
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -13,3 +14,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def safe(text: str) -> str:
     """Text that cannot steer a terminal. Each control character becomes one harmless one."""
     return _CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def shortened(text: str, width: int) -> str:
+    """The text on one line of at most `width` characters, cut between words if it has any."""
+    short = textwrap.shorten(text, width, placeholder="…")
+    return text.strip()[: width - 1] + "…" if short == "…" else short
