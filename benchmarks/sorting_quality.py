@@ -2,7 +2,7 @@
 
     python benchmarks/sorting_quality.py DATA grid [--documents 1000]
     python benchmarks/sorting_quality.py DATA methods [--documents 1000]
-    python benchmarks/sorting_quality.py DATA confidence [--libraries FOLDER]
+    python benchmarks/sorting_quality.py DATA confidence [--libraries FOLDER] [--draw SEED]
 
 `confidence` embeds every test document, which takes minutes unless `--libraries` has them.
 """
@@ -128,7 +128,7 @@ def confidence(options: argparse.Namespace, scratch: Path):
         with conspect.Library((options.libraries or scratch) / name) as library:
             if not library.exists:
                 library.index(labelled.write(scratch / f"{name}.jsonl", tested))
-            if name in NAMES:
+            if name in NAMES and not options.draw:
                 named = {id: NAMES[name][label] for id, label in label_of.items()}
                 names, snapshot = list(NAMES[name].values()), library.snapshot()
                 nearest = (document_vectors(snapshot) @ embedder().embed(names).T).argmax(axis=1)
@@ -137,6 +137,8 @@ def confidence(options: argparse.Namespace, scratch: Path):
                 ]
                 yield name, "nearest name's embedding", f"{np.mean(right):.3f}", "", "", "", ""
                 yield name, "names", *judged(library.categorize(names=names), named)
+            if options.draw:
+                random.Random(options.draw).shuffle(train)
             for count in options.examples:
                 examples = labelled.first_of_each(train, count or len(train))
                 answers = library.categorize(
@@ -164,6 +166,7 @@ def main() -> None:
     parser.add_argument("--collections", nargs="+", default=labelled.COLLECTIONS)
     parser.add_argument("--documents", type=int, default=1000, help="sampled of each collection")
     parser.add_argument("--examples", type=int, nargs="*", default=[5, 0], help="each; 0 is all")
+    parser.add_argument("--draw", type=int, help="a seed to draw examples by; else the first")
     parser.add_argument("--libraries", type=Path, help="a folder to keep the libraries in")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -20,14 +20,18 @@ from conspect.cli.sorting_options import (
     LabelColumnOption,
     SourcesArgument,
     TableOption,
+    note_written,
     print_titled,
     table_target,
 )
 from conspect.library import Library
 from conspect.output.tables import as_row
+from conspect.output.terminal import shortened
 from conspect.sorting.results import Categorized, CategoryMethod, CategoryWeighting, Pattern
 
 app = Commands()
+
+TITLE_WIDTH = 32  # characters on a terminal, so that an answer takes one line
 
 _EXAMPLES = "A folder for each category, or records with a label."
 _SCORES = (
@@ -103,20 +107,22 @@ def categorize(
         out.emit(pile if unsure else answers)
     elif not out.csv:
         if unsure or not (output or folders):
-            print_titled(map(_row, pile if unsure else answers))
+            print_titled(_row(answer, unsure) for answer in (pile if unsure else answers))
         _print_totals(answers)
         note(f"{len(answers):,} sorted, {len(pile):,} of them unsure.")
+    note_written(output, folders, save)
 
 
-def _row(answer: Categorized) -> dict[str, object]:
+def _row(answer: Categorized, doubted: bool) -> dict[str, object]:
+    """One line. Where only the unsure are listed, the runner-up takes the evidence's place."""
+    last = {"runner_up": answer.runner_up} if doubted else {"evidence": answer.evidence[:1]}
     return {
         "document": answer.document,
-        "title": answer.title,
+        "title": shortened(answer.title, TITLE_WIDTH),
         "category": answer.categories,
         "confidence": answer.confidence,
         "unsure": answer.reason.replace("_", " "),
-        "runner_up": answer.runner_up,
-        "evidence": answer.evidence[:2],
+        **last,
     }
 
 

@@ -19,6 +19,7 @@ from conspect.cli.sorting_options import (
     LabelColumnOption,
     SourcesArgument,
     TableOption,
+    note_written,
     print_titled,
     table_target,
 )
@@ -92,6 +93,8 @@ def cluster(
         out.emit(clusters)
     elif not out.csv:
         print_titled(_rows(clusters))
+    if clusters:
+        note_written(output, folders, *map or (), dendrogram, save)
 
 
 def _rows(clusters: Sequence[Cluster], above: str = "") -> Iterator[dict[str, Any]]:
@@ -131,6 +134,7 @@ def place(
         out.emit(placed)
     elif not out.csv:
         print_titled(map(as_row, placed))
+    note_written(output, folders)
 
 
 @app.command()

@@ -18,7 +18,7 @@ from conspect.concepts.results import Concept, Fact, Graph, KeyPoint, Quote, Sch
 from conspect.errors import NotFoundError
 from conspect.library import Library
 from conspect.output.tables import as_row, names_of
-from conspect.output.terminal import safe
+from conspect.output.terminal import safe, shortened
 
 app = Commands()
 
@@ -95,7 +95,7 @@ def graph(
             drawn = opened.graph(concept, names, n=n)
     if output:
         drawn.save(output)
-        note(f"wrote {output}")
+        note(f"Wrote {output}.")
     if out.json or not output:
         out.emit([drawn], render=_print_graph)
 
@@ -177,10 +177,7 @@ def _print_concept(concept: Concept) -> None:
 
 
 def _relation(stated: Fact | KeyPoint) -> str:
-    agent, patient = (
-        textwrap.shorten(role, ROLE_WIDTH, placeholder=" …")
-        for role in (stated.agent, stated.object)
-    )
+    agent, patient = (shortened(role, ROLE_WIDTH) for role in (stated.agent, stated.object))
     marks = [*(["negated"] if stated.negated else []), *filter(None, [stated.modality])]
     action = ("NOT " if stated.negated else "") + stated.action
     line = " → ".join(filter(None, [agent or "(unstated)", action, patient]))
@@ -201,7 +198,7 @@ def _print_graph(drawn: Graph) -> None:
     nodes = {node.id: node for node in drawn.nodes}
 
     def boxed(name: str) -> str:
-        label = textwrap.shorten(nodes[name].label, ROLE_WIDTH, placeholder=" …")
+        label = shortened(nodes[name].label, ROLE_WIDTH)
         return f"[{label}: {nodes[name].level}]" if nodes[name].level else f"[{label}]"
 
     for node in drawn.nodes:

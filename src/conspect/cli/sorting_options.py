@@ -1,4 +1,4 @@
-"""The options that the commands for clusters and categories share."""
+"""The options and the printing that the commands for clusters and categories share."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import typer
 from conspect.api.shelving import Reading
 from conspect.cli.commands import Group
 from conspect.cli.options import FastOption, IdColumnOption, TextColumnOption
-from conspect.cli.printing import Printer, note_skipped, print_table
+from conspect.cli.printing import Printer, note, note_skipped, print_table
 from conspect.output.tables import Row
 from conspect.records import Columns
 
@@ -58,3 +58,9 @@ def print_titled(rows: Iterable[Row]) -> None:
     if listed := list(rows):
         titled = any(row["title"] for row in listed)
         print_table(listed, [name for name in listed[0] if titled or name != "title"])
+
+
+def note_written(*paths: Path | None) -> None:
+    """Say which files and folders a command has left."""
+    if any(paths):
+        note(f"Wrote {', '.join(str(path) for path in paths if path)}.")

@@ -126,7 +126,7 @@ def thesaurus(
     note_not_english(library, [])
     found = library.words_thesaurus(n=n, output=output)
     if output:
-        note(f"wrote {len(found.items):,} terms to {output}")
+        note(f"Wrote {len(found.items):,} terms to {output}.")
     if output and out.for_people:
         _note_thin(found.thin)
     else:
@@ -143,7 +143,7 @@ def matrix(
     note_not_english(library, [])
     found = library.words_matrix(min_count=min_count)
     files = ", ".join(map(str, found.save(output)))
-    note(f"wrote {len(found.terms):,} terms by {len(found.documents):,} documents to {files}")
+    note(f"Wrote {len(found.terms):,} terms by {len(found.documents):,} documents to {files}.")
 
 
 def _note_thin(thin: str | None) -> None:

@@ -21,6 +21,8 @@ NOTHING = re.compile(
     r"(?i)(?:no one|no|none of|none|nobody|nothing|neither)(?:\s|$)"
     r"(?!but |(?:more|less|fewer|other) than)"
 )
+NOT_ALL = re.compile(r"(?i)\bnot\s+(all|every\w*)\b")
+ASKING = frozenset({"how", "why", "whether"})  # which open a heading that only raises a subject
 CONDITIONS = frozenset({"if", "unless", "whether"})
 # A clause under one of these verbs holds when the verb does; under the next ones, it does not.
 IMPLYING = frozenset(
@@ -105,6 +107,10 @@ class _Reader:
         modals = [part for part in frame.args if part.role == "ARGM-MOD"]
         hedges += [self.lemmas[index] for part in modals for index in self._inside(part)]
         hedges += [modal for modal in self._modals(top) if modal not in hedges]
+        partly = NOT_ALL.search(self.text, self.sentence.start, verb.start)
+        if partly and partly.start() <= agent_span[0] <= partly.start(1) < agent_span[1]:
+            agent_span, denied = (partly.start(1), agent_span[1]), not denied
+            hedges.append("not all")
         written = (agent_span, object_span)
         agent_span, object_span = map(self._without_negative, written)
         nobody = (agent_span, object_span) != written
@@ -205,6 +211,7 @@ class _Reader:
         while True:
             token, marks = self.tokens[top], self._dependents(top, "mark")
             hedges += [mark for mark in marks if mark in CONDITIONS]
+            hedges += ["on condition"] * self._is_conditional(top)
             if token.head < 0:
                 return [*self._mood(top), *reversed(hedges)], denied
             governor = self.lemmas[token.head]
@@ -222,11 +229,20 @@ class _Reader:
                 return hedges[::-1], denied
             top = token.head
 
+    def _is_conditional(self, top: int) -> bool:
+        """Whether the clause depends on one with "if" or "unless", but not "even if" or "as if"."""
+        return any(
+            self.lemmas[mark] in ("if", "unless") and self.lemmas[mark - 1] not in ("even", "as")
+            for clause in self.children[top]
+            if self.tokens[clause].deprel == "advcl"
+            for mark in self.children[clause]
+        )
+
     def _mood(self, root: int) -> list[str]:
-        if "?" in self.lemmas[-2:]:
+        if "?" in self.lemmas[-2:] or (self.lemmas[0] in ASKING and self.lemmas[-1] != "."):
             return ["question"]
         bare = self.tokens[root].xpos == "VB" and not self._dependents(root, *_SUBJECTS, "mark")
         return ["command"] if bare and not self._modals(root) else []
 
 
-CLAUSES = Survey("clauses", 2, Clause, clauses)
+CLAUSES = Survey("clauses", 3, Clause, clauses)

@@ -22,17 +22,17 @@ GENERIC_NOUNS = QUANTITIES | _words(
     """
     ability addition answer approach article aspect attention author basis beginning bottom case
     cause century challenge change chapter choice circumstance column comparison concept
-    conclusion consequence context contrast course day decade decrease definition degree
+    conclusion consequence context contrast course day decade decline decrease definition degree
     description detail diagram difference direction discussion effect end everybody exercise
     explanation extent fact factor feature fig figure focus form front glossary goal hand hour
     idea illustration impact implementation importance increase instance introduction issue item
     key left lesson level line link look manner matter meaning method middle minute module moment
-    month name need nobody note nothing objective one opposite option order outline overview page
-    panel paper paragraph pattern people period person perspective place point possibility problem
-    purpose question reader reason reference regard relation relationship respect result right
-    rise role row scenario second section sense side situation size slide solution somebody start
-    step study stuff subject summary table task term text thing time today top topic total turn
-    use video view way week word work world year yesterday
+    month name need nobody note nothing objective one opposite option order outcome outline
+    overview page panel paper paragraph pattern people period person perspective place point
+    possibility problem purpose question reader reason reduction reference regard relation
+    relationship respect result right rise role row scenario second section sense side situation
+    size slide solution somebody start step study stuff subject summary table task term text thing
+    time today top topic total turn use video view way week word work world year yesterday
     """
 )
 """Nouns that mean little alone. They still count inside a term, such as "price level"."""

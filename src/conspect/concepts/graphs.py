@@ -11,7 +11,7 @@ import numpy as np
 from conspect.concepts.clauses import CLAUSES, wording
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.facts import extracted_facts, strengths
-from conspect.concepts.key import evidence_rows, term_scores
+from conspect.concepts.key import evidence_for, term_scores
 from conspect.concepts.phrases import spelled
 from conspect.concepts.results import Edge, Graph, Node, Quote
 from conspect.concepts.structures import ROLE_NAMES, holder, levels, structures
@@ -113,7 +113,7 @@ def concept_graph(corpus: Corpus, entries: Entries, concept: str | None, n: int)
     builder = _Builder()
     if term is not None:
         links += [*_stated_links(corpus, terms, term, n), *_kinds(corpus, terms, term)]
-        shown = [corpus.quote(terms.mentions, row) for row in evidence_rows(terms, term)[:1]]
+        shown = evidence_for(corpus, terms, term)
         concept, count = terms.spellings[term], int(terms.counts[term])
     elif links:
         shown, count = [], sum(link.times for link in links)
@@ -173,7 +173,7 @@ def _kinds(corpus: Corpus, terms: Terms, term: int) -> Iterator[_Link]:
     ).tolist():
         scores[other] = terms.scores[other] * (terms.broader(other) == term)
     for kind in best(scores, KINDS):
-        source = corpus.quote(terms.mentions, evidence_rows(terms, kind)[0])
+        source = evidence_for(corpus, terms, kind)[0]
         yield _Link(terms.spellings[kind], "kind of", True, int(terms.counts[kind]), source)
 
 

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.corpus import Corpus, quote
-from conspect.concepts.phrases import CORE, DEFINED, HEADING, spelled
-from conspect.concepts.results import Concept, Scheme
+from conspect.concepts.phrases import DEFINED, spelled
+from conspect.concepts.results import Concept, Quote, Scheme
+from conspect.concepts.soundness import soundness
 from conspect.concepts.terms import Terms, terms_of
 from conspect.numeric import best, idf
 
 QUOTES = 2  # sentences of evidence for each concept
 EVIDENCE_CHARACTERS = 130  # the best length for one: shorter ones say little, longer ones wander
-_EVIDENCE_WORTH = {HEADING: -2.0, CORE: 1.0, DEFINED: 3.0}
+EVIDENCE_WORTH = np.array([1.0, 3.0, 0.1, 40.0])  # plain, subject or object, heading, defined
+READ = 12  # of the likeliest sentences, to find those that stand alone
 
 
 def key_concepts(corpus: Corpus, n: int) -> list[Concept]:
@@ -26,7 +28,7 @@ def key_concepts(corpus: Corpus, n: int) -> list[Concept]:
             round(float(scores[term] / scores.max()), 4),
             int(terms.counts[term]),
             int(terms.documents[term]),
-            tuple(corpus.quote(terms.mentions, row) for row in evidence_rows(terms, term)[:QUOTES]),
+            tuple(evidence_for(corpus, terms, term)),
         )
         for term in best(scores, n)
     ]
@@ -47,23 +49,21 @@ def term_scores(corpus: Corpus, terms: Terms) -> NDArray[np.float64]:
     return np.asarray(terms.scores * np.sqrt(np.bincount(owners, rarity, len(terms.scores))))
 
 
-def evidence_rows(terms: Terms, term: int) -> list[int]:
-    """A term's mentions, one a sentence: first those that define it, where it is most discussed."""
+def evidence_for(corpus: Corpus, terms: Terms, term: int, *, defining: bool = False) -> list[Quote]:
+    """Sentences that show a term: first those that define it, where it is most discussed."""
     mentions = terms.mentions
     rows = np.flatnonzero((terms.term == term) & terms.chosen)
+    rows = rows[mentions["standing"][rows] == DEFINED] if defining else rows
     documents = mentions["document"][rows]
     length = mentions["sentence_end"][rows] - mentions["sentence"][rows]
-    worth = np.log(np.bincount(documents)[documents]) - np.abs(np.log(length / EVIDENCE_CHARACTERS))
-    for standing, bonus in _EVIDENCE_WORTH.items():
-        worth += bonus * (mentions["standing"][rows] == standing)
-    rows = rows[np.argsort(-worth, kind="stable")]
-    sentences = zip(
-        mentions["document"][rows].tolist(), mentions["sentence"][rows].tolist(), strict=True
-    )
-    first: dict[tuple[int, int], int] = {}
-    for sentence, row in zip(sentences, rows.tolist(), strict=True):
-        first.setdefault(sentence, row)
-    return list(first.values())
+    worth = np.sqrt(np.bincount(documents)[documents]) * EVIDENCE_WORTH[mentions["standing"][rows]]
+    worth *= np.minimum(length / EVIDENCE_CHARACTERS, EVIDENCE_CHARACTERS / length)
+    worth /= 1 + (mentions["start"][rows] - mentions["sentence"][rows]) / EVIDENCE_CHARACTERS
+    quotes: dict[Quote, float] = {}
+    for at in best(worth, READ):
+        sentence = corpus.quote(mentions, rows[at])
+        quotes.setdefault(sentence, worth[at] * soundness(sentence.text) ** 0.5)
+    return sorted(quotes, key=lambda sentence: -quotes[sentence])[:QUOTES]
 
 
 def weighted_concepts(corpus: Corpus, n: int, scheme: Scheme) -> list[Concept]:

@@ -25,6 +25,7 @@ _DEFINING = re.compile(
     r"[*_`]*(?: \(\w+\))?(?::\s| (?:is|are) (?:an?|the) | (?:refers? to|means|is defined) )"
 )
 _NAMING = re.compile(r"\b(?:called|known as|termed|call (?:this|it|these)) (?:an? |the )?[*_`]*$")
+_CONTINUING = re.compile(r" [^\W\d_]|['’]s")
 _OPENING = re.compile(r"[*_`\"“]*(?:(?:an?|the) )?[*_`]*", re.IGNORECASE)
 
 
@@ -189,9 +190,9 @@ def _standing(text: str, sentence: Sentence, phrase: Phrase) -> int:
     start, end = tokens[0].start, tokens[-1].end
     opens = _OPENING.fullmatch(text, sentence.start, start) and _DEFINING.match(text, end)
     named = _NAMING.search(text, max(sentence.start, start - 24), start)
-    if opens or (named and not text[end : end + 2].strip().isalpha()):
+    if opens or (named and not _CONTINUING.match(text, end)):
         return DEFINED
     return CORE if any(token.deprel in CORE_RELATIONS for token in tokens) else PLAIN
 
 
-MENTIONS = Survey("phrases", 2, Mention, mentions)
+MENTIONS = Survey("phrases", 3, Mention, mentions)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +11,7 @@ from conspect.concepts.facts import fact_of, strengths
 from conspect.concepts.key import term_scores
 from conspect.concepts.phrases import DEFINED
 from conspect.concepts.results import KeyPoint, Segment, Summary
+from conspect.concepts.soundness import soundness
 from conspect.concepts.terms import terms_of
 from conspect.numeric import Indices, best
 from conspect.store.arrays import ranges
@@ -27,29 +26,6 @@ SUBJECT = 1.5  # extra worth of the term that is a sentence's agent
 DEFINITION = 3.0  # and of the term that it defines
 LEAST_SOUNDNESS = 0.25  # a sentence below this is given only if there is no other
 OPENING = 0.5  # extra worth of a document's first sentences, which tend to announce its subject
-
-# Each sign that a sentence cannot stand alone, with the share of its worth that is left.
-_FAULTS = [
-    (re.compile(pattern), left)
-    for pattern, left in [
-        (r"^\W*(?:This|That|These|Those|It|They|He|She|Such|Here|Now|Then|There|Both|Its)\b", 0.3),
-        (
-            r"^\W*(?:However|But|And|Or|So|Thus|Therefore|Hence|Also|Instead|Rather|Again|Finally)\b",
-            0.4,
-        ),
-        (
-            r"^\W*(?:Similarly|Conversely|First|Second|Third|Step|Note|Notice|Recall|Let|Perhaps)\b",
-            0.4,
-        ),
-        (r"(?i)\b(?:for example|for instance|suppose|consider|imagine|in this case)\b", 0.4),
-        (r"(?i)\b(?:figure|table|fig|above|below|following|previous|chapter|section)\b", 0.35),
-        (r"(?i)\b(?:this|these|those|we|our|us|I)\b", 0.7),
-        (r"\d\D+\d+\D+\d|[$=]", 0.5),
-        (r"(?<![.!])(?<![.!]\W)(?<![.!]\W\W)\Z", 0.3),
-        (r"^\W*[a-z]|`", 0.7),
-        (r"^The \w+ (?:is|has|\w+s|\w+ed) (?!an? )", 0.5),  # which one?
-    ]
-]
 
 
 def summarize(corpus: Corpus, n: int, *, segments: bool = False) -> Summary:
@@ -102,11 +78,9 @@ class _Chooser:
             )
 
         read = best(values(), CANDIDATES * n)
-        soundness = np.zeros(len(rows))
-        soundness[read] = [
-            _soundness(self.corpus.quote(self.clauses, rows[at]).text) for at in read
-        ]
-        prior *= soundness * (soundness >= min(LEAST_SOUNDNESS, soundness.max(initial=0)))
+        sound = np.zeros(len(rows))
+        sound[read] = [soundness(self.corpus.quote(self.clauses, rows[at]).text) for at in read]
+        prior *= sound * (sound >= min(LEAST_SOUNDNESS, sound.max(initial=0)))
         chosen: dict[str, int] = {}
         while len(chosen) < n and prior.any():
             at = int(values().argmax())
@@ -166,8 +140,3 @@ class _Chooser:
             terms,
             1 + DEFINITION * defined + SUBJECT * (terms == self.agents[rows[owners]]),
         )
-
-
-def _soundness(sentence: str) -> float:
-    """How well a sentence stands alone, from near 0 to 1."""
-    return float(np.prod([left for fault, left in _FAULTS if fault.search(sentence)]))

@@ -14,7 +14,7 @@ from conspect.concepts.phrases import DEFINED, HEADING, LINKS, MENTIONS, term_ke
 from conspect.concepts.tables import Names, Table
 from conspect.store.arrays import Arrays
 
-VERSION = 1  # raise it whenever the same mentions would give other terms or scores
+VERSION = 2  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
 STANDING_WEIGHTS = np.array([1.0, 1.5, 4.0, 6.0])  # plain, subject or object, heading, defined
 PHRASE_BONUS = 1.5  # for terms of several words, which are rarer and say more than their heads

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice, pairwise
+from itertools import chain, count, cycle, islice, pairwise
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -25,19 +25,20 @@ from conspect.sorting.views import Survey
 
 TERMS = 10
 PROFILED = 300  # of a cluster's terms, of which its phrases must be made
+SPREAD = 1.5  # the power of a term's mean root weight: higher prefers words that all members use
 LONE_WORD = 0.3  # the worth of a word that only one member has
 PHRASES = 3  # in a label
 LONGEST_PHRASE = 3  # words
 PHRASE_BONUS = 1.25  # a phrase says more than its best word, even if fewer documents have it
 READ = 40  # of a cluster's most typical documents are searched for each phrase
-READ_CHARACTERS = 2500
+READ_CHARACTERS = 100_000  # shared among them
 PARSED = 8  # of those offer their sentences to the parser
 SOUGHT = 40  # of the cluster's terms choose among those sentences
 PARSED_CHARACTERS = 1200  # for each cluster: parsing is most of a label's cost
 LONGEST_SENTENCE = 300
 EVERYWHERE = 0.9  # a term in this share of the documents is a signature or a template's
 FEW = 5
-WEAKEST = 0.2  # of a cluster's best score, below which a word or phrase is not worth showing
+WEAKEST = 0.12  # of a cluster's best score, below which a word or phrase is not worth showing
 
 
 class Name(NamedTuple):
@@ -54,13 +55,10 @@ def name_clusters(collection: Collection, found: Survey, members: Sequence[Indic
     """A distinct label and the key terms of each cluster. Members are the most typical first."""
     boilerplate = _boilerplate(collection, found, len(members))
     profiles = [
-        _Profile(
-            weights,
-            [text[:READ_CHARACTERS] for text in collection.part(rows[:READ]).openings()],
-        )
+        _Profile(weights, _texts(collection.part(rows[:READ])))
         for rows, weights in zip(members, _contrasts(found, members, boilerplate), strict=True)
     ]
-    excerpts = [Document("", _excerpt(profile)) for profile in profiles]
+    excerpts = [Document("", _excerpt(profile, found.spellings)) for profile in profiles]
     names, taken = [], set[str]()
     for profile, excerpt, analysis in zip(profiles, excerpts, analyze_many(excerpts), strict=True):
         phrases = [
@@ -75,6 +73,10 @@ def name_clusters(collection: Collection, found: Survey, members: Sequence[Indic
         names.append(Name(next(label for label in labels if label.casefold() not in taken), terms))
         taken.add(names[-1].label.casefold())
     return names
+
+
+def _texts(typical: Collection) -> list[str]:
+    return [text[: READ_CHARACTERS // len(typical)] for text in typical.openings()]
 
 
 def _boilerplate(collection: Collection, found: Survey, clusters: int) -> Indices:
@@ -94,31 +96,30 @@ def _contrasts(
     found: Survey, members: Sequence[Indices], boilerplate: Indices
 ) -> Iterator[dict[str, float]]:
     """For each cluster, the terms whose mean weight in it most exceeds their mean outside."""
-    size, totals = found.terms.shape[0], found.terms.sum(axis=0)
+    roots = with_values(found.terms, np.sqrt(found.terms.data))
+    size, totals = roots.shape[0], roots.sum(axis=0)
     damping = np.ones(len(totals))
     damping[boilerplate] = 0.001  # a last resort, for texts that have nothing else
     cells = (np.ones(size, np.float32), np.concatenate(members), np.cumsum([0, *map(len, members)]))
     clusters = csr_array(cells, shape=(len(members), size))
     held = with_values(found.terms, found.terms.data > 0)
-    sums, inside = ((clusters @ rows).sorted_indices() for rows in (found.terms, held))
+    sums, inside = ((clusters @ rows).sorted_indices() for rows in (roots, held))
     for rows, (start, end) in zip(members, pairwise(sums.indptr.tolist()), strict=True):
         columns, own = sums.indices[start:end], sums.data[start:end]
-        outside = (totals[columns] - own) / max(size - len(rows), 1)
+        outside = np.maximum(totals[columns] - own, 0) / max(size - len(rows), 1)
         shared = np.where(inside.data[start:end] > 1, 1, LONE_WORD)
-        contrast = (own / len(rows) - outside) * damping[columns] * shared
+        contrast = ((own / len(rows)) ** SPREAD - outside**SPREAD) * damping[columns] * shared
         strongest = best(contrast, PROFILED)
         yield {found.lexicon.terms[columns[at]]: float(contrast[at]) for at in strongest}
 
 
-def _excerpt(profile: _Profile) -> str:
+def _excerpt(profile: _Profile, spellings: dict[str, str]) -> str:
     """The sentences that are densest in the cluster's terms, as far as the parser may read."""
-    every = (
-        text[start:end]
-        for text in profile.texts[:PARSED]
-        for start, end in split_sentences(text[:PARSED_CHARACTERS])
-    )
-    sentences = list(dict.fromkeys(" ".join(each[:LONGEST_SENTENCE].split()) for each in every))
     best_terms = list(islice(profile.weights, SOUGHT))
+    leading = cycle([spellings[term] for term in best_terms[:PARSED]] or [""])
+    parts = chain.from_iterable(map(_offered, profile.texts[:PARSED], leading))
+    every = (part[start:end] for part in parts for start, end in split_sentences(part))
+    sentences = list(dict.fromkeys(" ".join(each[:LONGEST_SENTENCE].split()) for each in every))
     weights = np.array([profile.weights[term] for term in best_terms])
     column_of = {term: column for column, term in enumerate(best_terms)}
     held = np.zeros((len(sentences), len(best_terms)), bool)
@@ -132,6 +133,15 @@ def _excerpt(profile: _Profile) -> str:
         costs[densest] = np.inf
         weights[held[densest]] *= 0.7  # so that later sentences bring other terms
     return "\n\n".join(chosen)
+
+
+def _offered(text: str, word: str) -> list[str]:
+    """A text's opening, and a later stretch that has the word: an opening may be an anecdote."""
+    at = text.find(word, PARSED_CHARACTERS)
+    if at < 0:
+        return [text[:PARSED_CHARACTERS]]
+    start = max(text.rfind(mark, 0, at) + len(mark) for mark in (". ", "\n\n"))
+    return [text[: PARSED_CHARACTERS // 2], text[start : start + PARSED_CHARACTERS // 2]]
 
 
 def _best_phrases(phrases: list[str], profile: _Profile) -> list[str]:

@@ -8,15 +8,17 @@ import numpy as np
 
 from conspect.algebra.axes import principal_axes
 from conspect.algebra.neighbours import nearest, neighbour_graph
+from conspect.algebra.rows import group_centres
 from conspect.kernels import kernel
-from conspect.numeric import Dense, Indices, spread_sample
+from conspect.numeric import Dense, Indices, spread_sample, unit
 from conspect.sorting.collection import Collection
 from conspect.sorting.results import Cluster, Point
 
 MOST_PULLED = 6000  # documents that shape the map; the others settle beside their nearest
-NEIGHBOURS = 12
-EPOCHS = 120
-PUSHES = 5  # random documents pushed away for each link pulled: more gives looser islands
+NEIGHBOURS = 24  # fewer leave each handful of near copies as an island of its own
+COHESION = 0.12  # the pull of a document's own cluster: more gives clean islands, and hides doubt
+EPOCHS = 70
+PUSHES = 6  # random documents pushed away for each link pulled: more gives looser islands
 
 
 def lay_out(rows: Dense) -> Dense:
@@ -26,7 +28,9 @@ def lay_out(rows: Dense) -> Dense:
     points = random.normal(0, 0.05, (len(sample), 2)).astype(np.float32)
     axes = principal_axes(rows[sample], 2)
     points[:, : axes.shape[1]] += 10 * axes
-    graph = neighbour_graph(rows[sample], min(NEIGHBOURS, max(2, len(sample) // 8))).tocoo()
+    graph = neighbour_graph(
+        rows[sample], min(NEIGHBOURS, max(3, round(len(sample) ** 0.5 / 2)))
+    ).tocoo()
     _relax(points, graph.row.astype(np.int64), graph.col.astype(np.int64))
     if len(sample) < len(rows):
         around = points[nearest(rows, 3, rows[sample])[0]]
@@ -58,7 +62,9 @@ def _relax(points: Dense, heads: Indices, tails: Indices) -> None:
 def points_of(collection: Collection, view: Dense, clusters: Sequence[Cluster]) -> list[Point]:
     """Each clustered document's place, given the collection's rows."""
     cluster_of = {id: cluster.cluster for cluster in clusters for id in cluster.documents}
+    groups = np.array([cluster_of[id] for id in collection.ids])
+    places = lay_out(unit(view + COHESION * group_centres(view, groups)[groups]))
     return [
         Point(document.id, document.title, round(x, 4), round(y, 4), cluster_of[document.id])
-        for document, (x, y) in zip(collection.documents(), lay_out(view).tolist(), strict=True)
+        for document, (x, y) in zip(collection.documents(), places.tolist(), strict=True)
     ]

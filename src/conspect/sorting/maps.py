@@ -11,6 +11,7 @@ from math import dist
 from string import Template
 from typing import NamedTuple
 
+from conspect.output.terminal import shortened
 from conspect.sorting.results import Cluster, Point
 
 SIDE, MARGIN = 800, 30  # of the SVG
@@ -34,19 +35,23 @@ def colour(cluster: int) -> str:
 
 
 def captions(points: Sequence[Point], clusters: Sequence[Cluster]) -> Iterator[Caption]:
-    """Each large cluster's number and first phrase, at its middle or as near as there is room."""
+    """Each large cluster's number and a phrase of its own, as near its middle as there is room."""
     members = defaultdict(list)
     for point in points:
         members[point.cluster].append(point)
     placed: list[Caption] = []
+    used: set[str] = set()
     for cluster in clusters[:MOST_CAPTIONS]:
-        text = f"{cluster.cluster} {cluster.label.partition(', ')[0][:32]}"
+        phrases = cluster.label.split(", ")
+        phrase = next((each for each in phrases if each not in used), phrases[0])
+        used.add(phrase)
+        text = f"{cluster.cluster} {shortened(phrase, 30)}"
         half, own = len(text) * CAPTION_WIDTH / 2, members[cluster.cluster]
         x, y = _densest([(point.x, point.y) for point in own[:: len(own) // 100 + 1]])
         x = min(max(x, half), 1 - half)
         spots = (
             Caption(cluster.cluster, text, x, y + step * CAPTION_HEIGHT)
-            for step in (0, 1, -1, 2, -2)
+            for step in (-0.6, -1.6, 1, 2, -2.6)
         )
         if spot := next(
             (each for each in spots if not any(_overlap(each, other) for other in placed)), None

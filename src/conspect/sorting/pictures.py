@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from textwrap import shorten
 
 import numpy as np
 from matplotlib.lines import Line2D
@@ -13,6 +12,7 @@ from matplotlib.patheffects import withStroke
 from conspect.errors import InputError
 from conspect.output.files import write_text
 from conspect.output.plots import INK, plotting
+from conspect.output.terminal import shortened
 from conspect.records import Source
 from conspect.sorting.clustering import Clustering
 from conspect.sorting.maps import MOST_CAPTIONS, captions, colour, dot_radius, map_page
@@ -49,7 +49,7 @@ def draw_map(path: Source, points: Sequence[Point], clusters: Sequence[Cluster])
                 for each in listed
             ],
             [
-                f"{each.cluster} {_short(each.label, 52)} ({len(each.documents):,})"
+                f"{each.cluster} {shortened(each.label, 52)} ({len(each.documents):,})"
                 for each in listed
             ],
             loc="center left",
@@ -76,13 +76,13 @@ def draw_dendrogram(path: Source, clustering: Clustering, clusters: Sequence[Clu
 
     def name(node: int) -> str:
         (document,) = collection.part([firsts[node]]).documents()
-        more = f" and {int(tree[node - size, 3]) - 1:,} more" if node >= size else ""
-        return _short(document.title or document.id, 48) + more
+        more = f"  +{int(tree[node - size, 3]) - 1:,}" if node >= size else ""
+        return shortened(document.title or document.id, 48) + more
 
     leaves = min(size, MOST_LEAVES)
     shown = clusters[:MOST_CAPTIONS]
     with plotting(path, (11, 1.5 + 0.19 * (leaves + len(shown) / 2))) as axes:
-        drawn = dendrogram(
+        dendrogram(
             tree,
             p=leaves,
             truncate_mode="lastp",
@@ -92,15 +92,13 @@ def draw_dendrogram(path: Source, clustering: Clustering, clusters: Sequence[Clu
             link_color_func=lambda node: colour(owners[node]) if owners[node] else INK,
             ax=axes,
         )
-        for tick, node in zip(axes.get_yticklabels(), drawn["leaves"], strict=True):
-            tick.set_color(colour(owners[node]) if owners[node] else INK)
         heights = tree[len(tree) - leaves + 1 :, 2]
         margin = 0.08 * np.ptp(heights) + 1e-3
         axes.set(xlim=(max(heights[0] - margin, 0), heights[-1] + margin), xlabel="mean distance")
         axes.grid(False)
         axes.figure.legend(
             [Line2D([], [], color=colour(each.cluster)) for each in shown],
-            [f"{each.cluster} {_short(each.label, 70)}" for each in shown],
+            [f"{each.cluster} {shortened(each.label, 70)}" for each in shown],
             loc="outside lower center",
             ncols=2,
             fontsize=8.5,
@@ -112,7 +110,7 @@ def draw_confusion(path: Source, scores: CategoryScores) -> None:
     counts = np.array(scores.confusion)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(3.5 + 0.33 * len(counts), 24)
-    names = [_short(name, 30) for name in scores.categories]
+    names = [shortened(name, 30) for name in scores.categories]
     with plotting(path, (side + 0.5, side)) as axes:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
@@ -125,8 +123,3 @@ def draw_confusion(path: Source, scores: CategoryScores) -> None:
             axes.text(
                 column, row, str(counts[row, column]), ha="center", va="center", size=8, color=ink
             )
-
-
-def _short(text: str, width: int) -> str:
-    short = shorten(text, width, placeholder="…")
-    return short if len(short) > 1 else text[:width]

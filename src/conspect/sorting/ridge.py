@@ -17,6 +17,7 @@ Parameters = dict[str, NDArray[Any]]
 STYLE_WEIGHT = 0.35  # it tells genres apart, and more of it blurs subjects
 MEANING_SHARE = 0.35  # of the embeddings' vote, against the words'
 PENALTY = 0.5
+BALANCE = 0.25  # at 0, large categories swallow their small neighbours; at 0.5, the reverse
 STEPS = 12  # of conjugate gradients; the ranking settles long before the weights do
 NAME_WORTH = 3.0  # examples: corrections are odd cases, and must not pull a category off its name
 FEW_EXAMPLES = 30  # a category, past which names and guessed labels add nothing
@@ -28,7 +29,9 @@ NAME_SHARPNESS, DIRECT_SHARPNESS = 36.0, 22.0
 def fit(features: Features, targets: Dense) -> Parameters:
     """Weights from the rows that have a target."""
     labelled = targets.sum(axis=1) > 0
-    direct = regress(features.take(labelled), targets[labelled], np.ones(labelled.sum()))
+    direct = regress(
+        features.take(labelled), balanced(targets[labelled], BALANCE), np.ones(labelled.sum())
+    )
     direct["sharpness"] = np.array(DIRECT_SHARPNESS)
     named = led_by_names(features.is_name, targets)
     if named or labelled.sum() <= 2 * targets.shape[1]:  # so few examples serve best as names do
@@ -103,6 +106,12 @@ def solve(blocks: Sequence[Rows], targets: Dense, penalties: NDArray[Any]) -> li
         before, error = error, (residual**2).sum(axis=0)
         direction = residual + error / np.maximum(before, TINY) * direction
     return [block.T @ dual for block in blocks]
+
+
+def balanced(targets: Dense, power: float) -> Dense:
+    """Targets raised for the categories that have few examples, by that power of the shortfall."""
+    sizes = targets.sum(axis=0)
+    return np.asarray(targets * (sizes.mean() / np.maximum(sizes, 1)) ** power, np.float32)
 
 
 def centred(scores: Dense) -> Dense:

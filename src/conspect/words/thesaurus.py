@@ -11,8 +11,7 @@ import numpy as np
 import orjson
 
 from conspect.concepts.corpus import Corpus
-from conspect.concepts.key import evidence_rows
-from conspect.concepts.phrases import DEFINED
+from conspect.concepts.key import evidence_for
 from conspect.concepts.terms import Terms, terms_of
 from conspect.errors import InputError
 from conspect.numeric import best
@@ -139,5 +138,5 @@ def _ancestors(terms: Terms, term: int, word_of: dict[int, int]) -> Iterator[int
 
 
 def _definition(corpus: Corpus, terms: Terms, term: int) -> str:
-    rows = (row for row in evidence_rows(terms, term) if terms.mentions["standing"][row] == DEFINED)
-    return next((" ".join(corpus.quote(terms.mentions, row).text.split()) for row in rows), "")
+    quotes = evidence_for(corpus, terms, term, defining=True)
+    return " ".join(quotes[0].text.split()) if quotes else ""

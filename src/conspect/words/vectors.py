@@ -13,12 +13,13 @@ from conspect.store.arrays import Arrays
 from conspect.words.vocabulary import Vocabulary
 from conspect.words.weighting import ppmi, reduced
 
-WINDOW = 5  # content words on each side: narrower finds words alike, wider finds words on one topic
+WINDOW = 4  # content words on each side: narrower finds words alike, wider finds words on one topic
 DIMENSIONS = 100
+BOUND_USE = 0.15  # the weight of a use inside a longer term, which makes "cigarette" like "tax"
 MOST_WORDS = 50_000  # given a vector: it bounds time and memory, and the rest are rare
 FEWEST_USES = 3  # for a word to get a vector at all
-BURST = 0.7  # a power below 1: uses in one document show less than as many in several
-DOUBT = 4.0  # a neighbour used this many times counts half: chance puts rare words near anything
+BURST = 0.5  # a power below 1: uses in one document show less than as many in several
+DOUBT = 5.0  # a neighbour used this many times counts half: chance puts rare words near anything
 
 
 def learn_vectors(vocabulary: Vocabulary) -> Arrays:
@@ -39,9 +40,10 @@ def _context_counts(vocabulary: Vocabulary, words: NDArray[np.intp]) -> csr_arra
     """Counts of these words by the words near them, where nearer ones count more."""
     uses = vocabulary.uses.only(np.isin(vocabulary.uses.word, words))
     rows = np.searchsorted(words, uses.word)
+    weights = np.where(uses.free, 1, BOUND_USE).astype(np.float32)
     shape = (len(words), len(vocabulary.keys))
     counts: csr_array = sum(
-        count_matrix(rows[found], vocabulary.token_words[tokens], shape)
+        csr_array((weights[found], (rows[found], vocabulary.token_words[tokens])), shape)
         * (1 - (distance - 1) / WINDOW)
         for found, tokens, distance in vocabulary.near(uses, WINDOW)
     )

@@ -18,7 +18,7 @@ from conspect.errors import NotFoundError
 from conspect.records import Analysis, Document
 from conspect.store.arrays import Arrays, ranges
 
-VERSION = f"2.{MENTIONS.version}.{TERMS_VERSION}"  # of everything that this package caches
+VERSION = f"3.{MENTIONS.version}.{TERMS_VERSION}"  # of everything that this package caches
 
 NOUN, VERB, ADJECTIVE, LINK, OTHER, STOP = range(6)
 """Classes of token. The first three carry content, a link is a preposition or conjunction, and
