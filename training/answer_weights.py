@@ -2,18 +2,19 @@
 
     python training/answer_weights.py COURSES
 
-COURSES holds `c-programming/docs` and `microeconomics/docs`. `answers/` has 250 model-written
-questions to them, most of them also as a learner might type them. Their answers are model-labelled,
-among the few best passages of a search: a file, a character offset in its text, and a grade (2
-answers the question, 1 does so in part). None is a question that the courses are scored on.
+COURSES holds `c-programming/docs`, `microeconomics/docs` and `python/docs`. The last has the
+reStructuredText of Python 3.11's `tutorial/`, and in `howto/` argparse, descriptor, enum,
+functional, logging, regex, sockets, sorting, unicode and urllib2.
 
-It takes about five minutes. Each fit is printed beside the shipped weight, and nothing is written.
-The shipped weights are the fits, rounded, except for these:
+`answers/` has 513 model-written questions to them, some also as a learner might type them. Their
+answers are model-labelled, among the few best passages of several rankers: a file, a character
+offset in its text, and a grade (2 answers the question, 1 does so in part). None is a question that
+the courses are scored on.
 
-- Without embeddings, `kind` is above its fit. These courses mix the kinds within a passage, and
-  notes that part them need more.
-- With embeddings, each `bias` is 1 above its fit. These questions were written from the passages,
-  and a learner's lie further from them.
+It takes about ten minutes. Each fit is printed beside the shipped weight, with its accuracy on each
+course when it is fitted to the other two, and nothing is written. The shipped weights are the fits,
+rounded, except that with embeddings each `bias` is 1 above its fit: learners' questions lie further
+from the passages than many of these do.
 """
 
 from __future__ import annotations
@@ -35,10 +36,10 @@ from conspect.answering import coverage, ranking
 from conspect.answering.answer import read
 from conspect.answering.classifiers import Floats
 from conspect.answering.evidence import evidence_of
+from conspect.answering.excerpts import excerpt
 from conspect.answering.kinds import kinds_of
 from conspect.answering.question import Question, query_of, question_of
 from conspect.answering.reranker import reranker
-from conspect.answering.statements import excerpt
 from conspect.reading.jsonl import read_objects
 from conspect.records import Passage
 from conspect.search.options import Options
@@ -46,14 +47,14 @@ from conspect.search.request import Request, Scored
 from conspect.search.retrieval import request_for, retrieve
 
 HERE = Path(__file__).parent
-COURSES = ("c-programming", "microeconomics")
+SUBJECTS = {"c-programming": "programming", "microeconomics": "economics", "python": "programming"}
 FIRST, READER = "first stage", "re-ranker"
 CREDIT = {2: 1.0, 1: 0.3}  # of each grade
 PRIOR = {FIRST: 4.0, "glossary": -4.0, "objectives": -4.0, "exercises": -3.0}  # the others' is 0
 SPREAD = {"closeness": 0.1, "words": 0.5}  # evidence of a narrow range needs a larger weight
 PULL = 1.5  # toward the prior; more fits the questions less closely
 REFUSED = 2  # percent of a course's own questions; fewer accepts more of another's
-GENERAL_STEP = 7  # of the questions that train the kinds, every seventh is asked as a foreign one
+FOREIGN_STEP = 7  # every seventh foreign question is asked; more only takes longer
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,7 @@ class Search:
 class Choice:
     """The evidence for each passage that a question found, and the credit that each deserves."""
 
+    course: str
     evidence: dict[str, Floats]
     credit: Floats
 
@@ -89,12 +91,12 @@ def report(courses: Path, libraries: Path, fast: bool) -> None:
     choices: list[Choice] = []
     own: list[dict[str, float]] = []
     foreign: list[dict[str, float]] = []
-    for course in COURSES:
+    for course in SUBJECTS:
         with conspect.Library(libraries / (f"{course}-fast" if fast else course)) as library:
             library.index(courses / course / "docs", fast=fast)
             for text, answers in own_questions(course):
                 search = searched(library, text)
-                choices.append(choice_of(search, answers))
+                choices.append(choice_of(course, search, answers))
                 own += signals_of(search)
             for text in foreign_questions(course):
                 foreign += signals_of(searched(library, text))
@@ -103,26 +105,31 @@ def report(courses: Path, libraries: Path, fast: bool) -> None:
         shipped[READER] = ranking.READER_WEIGHT
     title = f"WEIGHTS {'without' if fast else 'with'} embeddings"
     show(title, fit_ranking(choices, list(shipped)), shipped)
-    for title in ["BY_WORDS"] if fast else ["BY_MEANING", "BY_READING"]:
-        shipped = getattr(coverage, title)
+    for course in SUBJECTS:
+        weights = fit_ranking([one for one in choices if one.course != course], list(shipped))
+        right = [leads(one, weights) for one in choices if one.course == course]
+        print(f"  right passage first in {course}, held out: {np.mean(right):.3f} of {len(right)}")
+    for column in [0] if fast else [1, 2]:
+        shipped = {name: row[column] for name, row in coverage.WEIGHTS.items() if row[column]}
         names = [name for name in shipped if name != "bias"]
-        show(title, fit_coverage(own, foreign, names), shipped)
+        show(f"coverage, column {column}", fit_coverage(own, foreign, names), shipped)
 
 
 def own_questions(course: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    """Each wording of each question that the course answers, with the answers."""
+    """Each wording of each question, with its answers."""
     for _, record in read_objects(HERE / "answers" / f"{course}.jsonl"):
         for wording in ("text", "typed"):
-            if wording in record and record["answers"]:
+            if wording in record:
                 yield record[wording], record["answers"]
 
 
 def foreign_questions(course: str) -> list[str]:
-    """The other course's questions, and some on many subjects."""
-    other = [text for name in COURSES if name != course for text, _ in own_questions(name)]
+    """Some questions of the courses on another subject, and some on many subjects."""
+    others = [name for name, subject in SUBJECTS.items() if subject != SUBJECTS[course]]
     files = sorted((HERE / "kinds" / "questions").glob("*.txt"))
     general = [line for file in files for line in file.read_text("utf-8").splitlines()]
-    return other + general[COURSES.index(course) :: GENERAL_STEP]
+    asked = [text for name in others for text, _ in own_questions(name)]
+    return (asked + general)[list(SUBJECTS).index(course) :: FOREIGN_STEP]
 
 
 def searched(library: conspect.Library, typed: str) -> Search:
@@ -130,10 +137,8 @@ def searched(library: conspect.Library, typed: str) -> Search:
     snapshot = library.snapshot()
     request, reading = read(request_for(snapshot, typed, Options(), library.workers))
     kinds = kinds_of(snapshot, None)
-    question = question_of(
-        replace(request, query=query_of(reading.text)), kinds.of_question(reading.text)
-    )
     request = replace(request, query=query_of(reading.text))
+    question = question_of(request, kinds.of_question(reading.text))
     first = retrieve(request, ranking.WEIGHED)
     if not len(first.rows):
         return Search(request, question, first, first)
@@ -141,12 +146,11 @@ def searched(library: conspect.Library, typed: str) -> Search:
     return Search(request, question, first, weighed)
 
 
-def choice_of(search: Search, answers: list[dict[str, Any]]) -> Choice:
+def choice_of(course: str, search: Search, answers: list[dict[str, Any]]) -> Choice:
     """With embeddings the choice is among the passages that the re-ranker reads."""
     request, first = search.request, search.first
     snapshot = request.snapshot
-    kinds = kinds_of(snapshot, None).of_rows(first.rows)
-    evidence = evidence_of(request, search.question, first.rows, kinds)
+    evidence = evidence_of(request, search.question, first, kinds_of(snapshot, None))
     evidence[FIRST] = first.scores / first.scores[0]
     passages = snapshot.passages(first.rows)
     if snapshot.model and (model := reranker()):
@@ -155,7 +159,7 @@ def choice_of(search: Search, answers: list[dict[str, Any]]) -> Choice:
         evidence = {name: part[kept] for name, part in evidence.items()}
         excerpts = [excerpt(passage, search.question) for passage in passages]
         evidence[READER] = model.score(search.question.text, excerpts)
-    return Choice(evidence, np.array([credit_of(passage, answers) for passage in passages]))
+    return Choice(course, evidence, np.array([credit_of(one, answers) for one in passages]))
 
 
 def credit_of(passage: Passage, answers: list[dict[str, Any]]) -> float:
@@ -175,10 +179,9 @@ def signals_of(search: Search) -> list[dict[str, float]]:
         return []
     ranked = ranking.Ranked(search.weighed)
     if request.snapshot.model:
-        ranked = ranking.read_closely(request, question, ranked.top)
+        ranked = ranking.read_closely(request, question, ranked.top, ranking.READER_WEIGHT)
     best = request.snapshot.passages(ranked.top.rows[: coverage.EXAMINED])
-    found = coverage.signals(request, question, ranked.top.rows, best)
-    return [found if ranked.reading is None else found | {"reading": ranked.reading}]
+    return [coverage.signals(request, question, ranked, best)]
 
 
 def fit_ranking(choices: list[Choice], names: list[str]) -> dict[str, float]:
@@ -206,6 +209,12 @@ def fit_ranking(choices: list[Choice], names: list[str]) -> dict[str, float]:
 
     weights = minimize(loss, prior, jac=True, method="L-BFGS-B").x
     return dict(zip(names[1:], weights[1:] / weights[0], strict=True))
+
+
+def leads(choice: Choice, weights: dict[str, float]) -> bool:
+    """Whether some weights put a full answer first."""
+    added = sum(weight * choice.evidence[name] for name, weight in weights.items())
+    return bool(choice.credit[np.argmax(choice.evidence[FIRST] + added)] == CREDIT[2])
 
 
 def fit_coverage(

@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from scipy.special import erf, softmax
@@ -214,3 +216,14 @@ def test_the_quantized_reranker_matches_the_published_model():
         rest = list(tokenizer.encode(passage).ids)[1:]
         expected = bert(weights, asked + rest, [0] * len(asked) + [1] * len(rest))
         assert score == pytest.approx(expected, abs=0.5)
+
+
+def test_a_topic_among_records_keeps_the_first_stages_order(library_of):
+    chance = random.Random(2)
+    words = ["wing", "flow", "shock", "heat", "plate", "layer", "drag", "is", "because", "of"]
+    texts = [" ".join(chance.choices(words, k=chance.randint(8, 120))) for _ in range(40)]
+    library = library_of({f"r{at}": text for at, text in enumerate(texts)})
+    topic = "shock heat drag of a wing"
+    (first,) = library.rank([topic])
+    assert [hit.document for hit in library.search(topic).hits] == [id for id, _ in first]
+    assert "(length)" in library.search("What is drag?", explain=True).hits[0].explanation

@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -95,3 +96,13 @@ def test_slips_are_bounded_by_the_plain_edit_distance(typed, meant):
     assert (cost == 0) == (edits == 0)
     assert cost <= edits * slips.OTHER_LETTER + slips.WRONG_START
     assert cost >= min(edits * slips.DROPPED_VOWEL, slips.CLIPPED)
+
+
+def test_only_a_word_in_need_of_repair_lists_the_vocabulary(fast_course, monkeypatch):
+    snapshot = fast_course.snapshot()
+    listings = Mock(wraps=snapshot.vocabulary)
+    monkeypatch.setattr(snapshot, "vocabulary", listings)
+    assert fast_course.search("What does malloc do?").corrected is None
+    assert not listings.called
+    assert fast_course.search("wat does mallc do").corrected == "what does malloc do"
+    assert listings.called

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from conspect.answering.question import Question
-from conspect.answering.signs import own_heading, pieces_of, signs_of
+from conspect.answering.signs import own_heading
 from conspect.answering.statements import ANNOUNCES, is_statement, spans_of
 from conspect.language.terms import content_stems
 from conspect.records import Passage
@@ -38,7 +38,6 @@ class Anatomy:
     heading: frozenset[str]
     stubs: dict[str, float]
     length: float  # the logarithm of its words, over those of a long passage
-    explains_terms: float  # how dense its wording of definitions is
 
 
 @lru_cache(REMEMBERED)
@@ -48,7 +47,6 @@ def anatomy_of(passage: Passage) -> Anatomy:
         frozenset(term for term in content_stems(own_heading(passage)) if not term.isdigit()),
         _stubs(passage),
         math.log(min(max(len(passage.text.split()), 20), LONG_PASSAGE) / LONG_PASSAGE),
-        signs_of(pieces_of(passage.text)).get("definition", 0.0),
     )
 
 
@@ -64,7 +62,6 @@ def _stubs(passage: Passage) -> dict[str, float]:
     stubs["exercises"] = max(stubs["exercises"], asking)
     stubs["objectives"] = max(stubs["objectives"], 0.5 * bool(_OBJECTIVES.search(text)))
     told = sum(len(one.split()) for one in sentences if is_statement(one))
-    stubs["little prose"] = max(1 - told / FULL_PASSAGE, 0.0)
     announcements = len(ANNOUNCES.findall(text.lower()))
     stubs["announcement"] = min(announcements * FULL_PASSAGE / (told + 30), 2) / 2
     return stubs

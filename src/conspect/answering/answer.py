@@ -15,7 +15,6 @@ from conspect.answering.results import Hit, SearchResult
 from conspect.answering.statements import answering_sentence
 from conspect.answering.steering import Verdicts, steered
 from conspect.answering.suggestions import expansions, senses
-from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.terms import words_of
 from conspect.records import Kind, Passage
 from conspect.search.options import MOST_HITS, require_count
@@ -107,10 +106,7 @@ def _ranked_as_answers(
     # An identifier asks for its own spelling, and whoever weighs attributes has said how to rank.
     if not len(top.rows) or request.query.literal or request.options.weights:
         return ranking.marked(ranking.Ranked(top), verdicts)
-    ranked = ranking.Ranked(ranking.weighed_as_answers(request, question, kinds, top))
-    # The cross-encoder reads English only. Whoever chose another model may have another language.
-    if asking.rerank and request.snapshot.model == DEFAULT_MODEL:
-        ranked = ranking.read_closely(request, question, ranked.top)
+    ranked = ranking.ranked_as_answers(request, question, kinds, top, rerank=asking.rerank)
     return ranking.marked(ranked, verdicts)
 
 

@@ -9,42 +9,47 @@ import numpy as np
 
 from conspect.answering.classifiers import Floats
 from conspect.answering.evidence import evidence_of
+from conspect.answering.excerpts import excerpt
 from conspect.answering.kinds import Kinds
 from conspect.answering.question import Question
 from conspect.answering.reranker import reranker
-from conspect.answering.statements import excerpt
 from conspect.answering.steering import Verdicts
+from conspect.language.embeddings import DEFAULT_MODEL
+from conspect.numeric import TINY
 from conspect.search.request import Parts, Request, Scored
 from conspect.store.segment import Rows
+from conspect.store.snapshot import Snapshot
 
 WEIGHED = 24  # passages; the right one is hardly ever further down
-READ = 7  # passages that the re-ranker reads, at about 15 milliseconds each
+READ = 9  # passages that the re-ranker reads, at about 15 milliseconds each
 LONG_QUESTION = 8  # terms; a longer query describes a topic, and the evidence counts for less
+SHORT_QUESTION = 3  # terms; among records, a longer query describes a topic
+RECORD_PASSAGES = 3  # a document with no more, and without headings or pages, is a record
 
 # What each piece of evidence adds to a first-stage score whose best is 1, with embeddings and
-# without. `training/answer_weights.py` fits these on model-written questions to two courses, from a
-# prior that glossaries, objectives and exercises should never lead an explanation.
+# without. `training/answer_weights.py` fits these on model-written questions to three courses, from
+# a prior that glossaries, objectives and exercises should never lead an explanation.
 WEIGHTS = {
-    "closeness": (2.14, 0.0),
-    "words": (0.0, 0.93),
-    "phrase": (0.3, 0.4),
-    "sentence": (-0.01, 0.07),
-    "heading": (0.17, 0.58),
-    "opens section": (0.17, 0.19),
-    "company": (0.15, 0.07),
-    "length": (0.22, 0.1),
-    "kind": (0.21, 0.32),
-    "cue": (0.02, 0.16),
-    "definition": (0.21, 0.37),
-    "explains terms": (0.11, 0.12),
-    "glossary": (-1.31, -1.18),
-    "objectives": (-1.22, -1.14),
-    "exercises": (-0.82, -0.74),
-    "summary": (-0.15, 0.03),
-    "announcement": (-0.2, -0.16),
-    "little prose": (0.03, -0.03),
+    "closeness": (2.34, 0.0),
+    "words": (0.0, 1.22),
+    "phrase": (0.3, 0.43),
+    "sentence": (0.03, 0.16),
+    "heading": (0.32, 0.69),
+    "opens section": (0.15, 0.17),
+    "leads on": (0.24, 0.25),
+    "introduces": (0.18, 0.0),
+    "length": (0.28, 0.14),
+    "kind": (0.22, 0.29),
+    "cue": (0.06, 0.14),
+    "definition": (0.37, 0.5),
+    "glossary": (-1.54, -1.25),
+    "objectives": (-1.47, -1.26),
+    "exercises": (-0.94, -0.78),
+    "summary": (-0.09, 0.06),
+    "announcement": (-0.28, -0.22),
 }
-READER_WEIGHT = 0.069  # for each unit of the re-ranker's log-odds
+READER_WEIGHT = 0.112  # for each unit of the re-ranker's log-odds
+RECORD_READER_WEIGHT = 0.025  # the same among records; more ranks judged abstracts worse
 MARK_LIFT = 4.0  # for a passage that was marked for this very question; more than all the rest
 VOUCHING = 0.7  # the likeness of questions from which a mark proves that there is an answer
 
@@ -58,23 +63,44 @@ class Ranked:
     vouched: bool = False  # someone marked one of them as the answer to much the same question
 
 
+def ranked_as_answers(
+    request: Request, question: Question, kinds: Kinds, first: Scored, *, rerank: bool
+) -> Ranked:
+    """Weigh the first stage's best, and let the re-ranker read the best of those."""
+    # The evidence tells a course's explanation from the passages around it. Among abstracts, a
+    # topic has many answers, and it only disturbs their order.
+    topical = len(question.shares) > SHORT_QUESTION and _are_records(request.snapshot, first.rows)
+    top = first if topical else weighed_as_answers(request, question, kinds, first)
+    # The cross-encoder reads English only. Whoever chose another model may have another language.
+    if not rerank or request.snapshot.model != DEFAULT_MODEL:
+        return Ranked(top)
+    return read_closely(request, question, top, RECORD_READER_WEIGHT if topical else READER_WEIGHT)
+
+
+def _are_records(snapshot: Snapshot, rows: Rows) -> bool:
+    """Whether most of the best rows belong to short documents without structure."""
+    owners, starts = snapshot.owners[rows[:WEIGHED]], snapshot.document_starts
+    short = starts[owners + 1] - starts[owners] <= RECORD_PASSAGES
+    plain = [not one.heading and not one.page for one in snapshot.passages(rows[:WEIGHED])]
+    return bool(np.mean(short & plain) > 0.5)
+
+
 def weighed_as_answers(request: Request, question: Question, kinds: Kinds, first: Scored) -> Scored:
     """Add the evidence to the best rows. Those beyond them keep their order, below."""
-    rows = first.rows[:WEIGHED]
-    evidence = evidence_of(request, question, rows, kinds.of_rows(rows))
+    evidence = evidence_of(request, question, first.top(request.snapshot, WEIGHED), kinds)
     trust = LONG_QUESTION / max(len(question.shares), LONG_QUESTION)
-    column, scale = request.snapshot.model is None, trust * max(float(first.scores[0]), 1e-9)
+    column, scale = request.snapshot.model is None, trust * max(float(first.scores[0]), TINY)
     added = {f"({name})": scale * WEIGHTS[name][column] * part for name, part in evidence.items()}
     return _adjusted(first, added)
 
 
-def read_closely(request: Request, question: Question, top: Scored) -> Ranked:
+def read_closely(request: Request, question: Question, top: Scored, weight: float) -> Ranked:
     """Let the cross-encoder read the pertinent part of each of the best passages."""
     if (model := reranker()) is None:
         return Ranked(top)
     passages = request.snapshot.passages(top.rows[:READ])
     odds = model.score(question.text, [excerpt(passage, question) for passage in passages])
-    lifts = READER_WEIGHT * (odds - odds.min())
+    lifts = weight * (odds - odds.min())
     return Ranked(_adjusted(top, {"(re-ranker)": lifts}), float(odds.max()))
 
 

@@ -21,7 +21,6 @@ LONGEST_NAME = 4  # terms; a longer subject is nothing that a sentence defines
 DEFINING_WEIGHT = 0.6  # in choosing the answering sentence, against the share of the subject held
 CUE_WEIGHT = 0.25
 LATENESS = 1e-4  # for each character before a sentence: of two alike, the first makes the point
-EXCERPT_CHARACTERS = 850  # ranks nearly as well as the whole passage, and is quicker to read
 
 ANNOUNCES = re.compile(
     r"\b(?:this|next|previous|following|last) (?:\w+ )?"
@@ -39,7 +38,8 @@ _CUE_WORDS: dict[Kind, str] = {
 _CUES = {kind: frozenset(words.split()) for kind, words in _CUE_WORDS.items()}
 _WORD = re.compile(r"\w+")
 _DEFINES_AFTER = (
-    r"(?: \S+){0,3}? (?:is|are|(?:refer|mean|describe|occur|state|consist|measure|return)s?)\b"
+    r"(?: \S+){0,3}? (?:is|are"
+    r"|(?:refer|mean|describe|denote|occur|arise|exist|happen|state|consist|measure|return)s?)\b"
 )
 _DEFINES_BEFORE = (
     r"\b(?:call\w*(?: \S+){0,4}?|known as|term\w*|defin\w+|refer\w*(?: \S+){1,4}? as)"
@@ -175,20 +175,3 @@ def _promising(text: str, question: Question) -> list[tuple[float, tuple[int, st
             defining = DEFINING_WEIGHT * factual * _may_define(terms, question)
             found.append((question.coverage(terms) + defining + form, (start, paragraph)))
     return sorted(found, reverse=True)
-
-
-def excerpt(passage: Passage, question: Question) -> str:
-    """The passage's heading, and the stretch of it that holds most of the question's subject."""
-    text, sentences = passage.text, list(sentences_of(passage, question))
-    worth = [directness(one, question) * tells(one, passage) for one in sentences]
-
-    def merit(start: int) -> float:
-        end = start + EXCERPT_CHARACTERS + 40
-        inside = [at for at, one in enumerate(sentences) if start <= one.start and one.end <= end]
-        held = {term for at in inside for term in sentences[at].terms}
-        return question.coverage(held) + max((worth[at] for at in inside), default=0.0)
-
-    starts = [one.start for one in sentences if one.start <= len(text) - 0.75 * EXCERPT_CHARACTERS]
-    start = max([0, *starts], key=merit) if len(text) > EXCERPT_CHARACTERS else 0
-    stretch = text[start : start + EXCERPT_CHARACTERS]
-    return stretch.lstrip("# ") if stretch.startswith("#") else f"{own_heading(passage)}\n{stretch}"

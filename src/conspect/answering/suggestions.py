@@ -29,7 +29,8 @@ from conspect.store.segment import Rows
 
 SUGGESTIONS = 3
 SOURCE_PASSAGES = 6  # the best hits, whose phrases are offered
-PHRASE_BONUS = 1.6  # two words say more to a reader than one
+FADING = 0.6  # of a phrase's worth with each hit further down: to the point, against variety
+PHRASE_BONUS = 2.0  # two words say more to a reader than one
 EVERYDAY_SHARE = 2e-4  # of English; so common a word is no suggestion by itself
 SENSE_PASSAGES = 40
 SENSE_SHARE = 0.1  # of those passages, for a group to count as a sense
@@ -131,7 +132,13 @@ def _ranked_phrases(
     found = []
     for phrase in phrases:
         if new := rarity.keys() & map(stems.__getitem__, phrase.split()):
-            use = holders[phrase] + math.log(sum([own.get(phrase, 0) for own in each]))
+            use = sum(
+                [
+                    FADING**rank * (1 + math.log(own[phrase]))
+                    for rank, own in enumerate(each)
+                    if phrase in own
+                ]
+            )
             bonus = PHRASE_BONUS if " " in phrase else 1.0
             found.append((-use * max(map(rarity.__getitem__, new)) * bonus, phrase, new))
     return [(phrase, new) for _, phrase, new in sorted(found)]
