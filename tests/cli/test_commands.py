@@ -121,6 +121,11 @@ def test_a_query_needs_no_quotes_but_a_second_source_is_not_taken_for_its_words(
     assert "--in before each" in run("search", "herons", "--in", *notes.iterdir(), code=2).err
 
 
+def test_running_out_of_memory_is_one_line(run, notes, monkeypatch):
+    monkeypatch.setattr("conspect.Library.status", lambda _: bytes(1 << 60))
+    assert run("status", code=1).err.startswith("error: there is not enough memory")
+
+
 def test_no_hits_is_valid_json(run, notes):
     (result,) = run("search", "zebra", "--in", notes, "--fast", "--ranker", "bm25", "--json").lines
     assert result["hits"] == []

@@ -98,3 +98,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (ConspectError, OSError, UnicodeEncodeError) as error:
         note(f"error: {' '.join(str(error).split())}")
         sys.exit(1)
+    except MemoryError:
+        note("error: there is not enough memory. Use fewer documents, or fewer --jobs.")
+        sys.exit(1)
