@@ -29,7 +29,6 @@ SLOW_SHARE = 5  # Models of relations read one in so many of the texts.
 MODELS = {
     "dictionary": ("dictionary", "muc4/train.jsonl.gz", 100, []),
     "entities": ("entities", "entities/train.bio", 10_000, []),
-    "entities --fast": ("entities", "entities/train.bio", 10_000, ["--fast"]),
     "relations": ("relations", "relations/train.jsonl.gz", 500, []),
     "relations --fast": ("relations", "relations/train.jsonl.gz", 500, ["--fast"]),
 }

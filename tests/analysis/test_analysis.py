@@ -49,10 +49,10 @@ def test_words_get_lemmas_tags_and_heads():
         ("A pointer is an address.", {"be": {"ARG1": "A pointer", "ARG2": "an address"}}),
         ("- 🐘\n- The **firm** calls `f(x)`", {"call": {"ARG0": "The **firm", "ARG1": "`f(x)`"}}),
         (
-            "She wants to sell the house.",
+            "Acme plans to buy Zed.",
             {
-                "want": {"ARG0": "She", "ARG1": "to sell the house"},
-                "sell": {"ARG0": "She", "ARG1": "the house"},
+                "plan": {"ARG0": "Acme", "ARG1": "to buy Zed"},
+                "buy": {"ARG0": "Acme", "ARG1": "Zed"},
             },
         ),
     ],
@@ -156,4 +156,4 @@ def test_any_text_gives_trees_and_spans_that_survive_packing(text):
 
 
 def test_the_model_stays_small():
-    assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 20_000_000
+    assert sum(file.stat().st_size for file in WEIGHTS.rglob("*")) < 20_000_000

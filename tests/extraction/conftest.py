@@ -21,7 +21,7 @@ def learned(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     with conspect.Library(folder / "none", jobs=1) as verbs:
         verbs.learn_dictionary(INCIDENTS / "marked.csv", folder / "roles")
-        verbs.learn_entities(INCIDENTS / "marked.csv", folder / "types", fast=True)
+        verbs.learn_entities(INCIDENTS / "marked.csv", folder / "types")
         verbs.learn_relations(INCIDENTS / "pairs.csv", folder / "pairs", fast=True)
     return folder
 

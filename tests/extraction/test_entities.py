@@ -9,8 +9,10 @@ NEWS = "Marie Curie moved to Paris, and later wrote to the United Nations from N
 NAMES = {("PER", "Marie Curie"), ("LOC", "Paris"), ("ORG", "United Nations"), ("LOC", "New York")}
 
 
-def test_the_shipped_model_needs_no_download(found, monkeypatch):
-    monkeypatch.setattr("conspect.language.embeddings.Embedder.states", None)
+def test_entities_need_no_download(incidents, tmp_path, found, monkeypatch):
+    monkeypatch.setattr("conspect.extraction.context.WordReader.states", None)
+    conspect.learn_entities(incidents / "marked.csv", tmp_path / "types")
+    assert found(NEWS, "names", tmp_path / "types") >= NAMES
     assert found(NEWS, "names") == NAMES
 
 
@@ -21,13 +23,8 @@ def test_offsets_hold_through_a_long_document(write_records):
     assert {(e.role, text[e.start : e.end]) for e in result.extractions} == NAMES
 
 
-@pytest.mark.parametrize("fast", [True, False])
-def test_learned_types_reach_unseen_words(learned, incidents, tmp_path, found, fast):
-    model = learned / "types"
-    if not fast:
-        conspect.learn_entities(incidents / "marked.csv", model := tmp_path / "types")
-    assert load_model(model).settings["contextual"] is not fast
-    assert found("A furnace exploded in the foundry.", model) == {
+def test_learned_types_reach_unseen_words(learned, found):
+    assert found("A furnace exploded in the foundry.", learned / "types") == {
         ("Equipment", "furnace"),
         ("Place", "foundry"),
     }
@@ -38,9 +35,7 @@ def test_a_word_list_decides_where_nothing_else_can(tmp_path, found):
     listed, bio = words[:-2:3], tmp_path / "marked.bio"
     tagged = [(word, "B-DRUG" if word in listed else "O") for word in words[:-2]]
     bio.write_text("".join(f"We\tO\nsaw\tO\n{word}\t{tag}\nthere\tO\n\n" for word, tag in tagged))
-    conspect.learn_entities(
-        bio, tmp_path / "m", word_lists={"drugs": [*listed, words[-1]]}, fast=True
-    )
+    conspect.learn_entities(bio, tmp_path / "m", word_lists={"drugs": [*listed, words[-1]]})
     assert found(f"We saw {words[-1]} there", tmp_path / "m") == {("DRUG", words[-1])}
     assert found(f"We saw {words[-2]} there", tmp_path / "m") == set()
 

@@ -74,3 +74,11 @@ def test_too_many_pairs_are_refused(monkeypatch, incidents, tmp_path):
     monkeypatch.setattr("conspect.extraction.relation_learning.MOST_PAIRS", 10)
     with pytest.raises(conspect.LimitError, match="sample"):
         conspect.learn_relations(incidents / "pairs.csv", tmp_path / "m", fast=True)
+
+
+def test_a_fast_library_makes_only_its_own_model_fast(incidents, write_records, tmp_path):
+    with conspect.Library(tmp_path / "library", jobs=1) as library:
+        library.index(write_records({"a": "The flood was caused by a valve."}), fast=True)
+        own = library.learn_relations(incidents / "pairs.csv")
+        apart = library.learn_relations(incidents / "pairs.csv", tmp_path / "m")
+    assert [load_model(m.model).settings["contextual"] for m in (own, apart)] == [False, True]

@@ -37,7 +37,7 @@ def freeze_models(folder):
     conspect.learn_categories(SUBMISSIONS, output=folder / "categories.model", fast=True)
     conspect.cluster(SUBMISSIONS, k=4, save=folder / "clusters.model", fast=True)
     conspect.learn_dictionary(MARKED, output=folder / "incidents.dict")
-    conspect.learn_entities(MARKED, output=folder / "entities.model", fast=True)
+    conspect.learn_entities(MARKED, output=folder / "entities.model")
     pairs = EXAMPLES / "incidents" / "pairs.csv"
     conspect.learn_relations(pairs, output=folder / "relations.model", fast=True)
 

@@ -50,3 +50,24 @@ def test_the_relations_model(frozen, write_records):
     source = write_records({"r": "The flood was caused by a cracked valve."})
     (found,) = conspect.extract(source, using=frozen / "relations.model")
     assert "cause" in found.relations[0].label.lower()
+
+
+@pytest.mark.parametrize(
+    ("model", "released"),
+    [
+        (
+            "entities.model",
+            {"Fumes": 0.996, "annex": 0.868, "visiting chemist": 0.572, "kiln": 0.472},
+        ),
+        ("contextual-entities.model", {"Fumes": 0.992, "chemist": 0.987, "kiln": 0.784}),
+    ],
+)
+def test_entity_models_find_what_their_release_found_beside_a_later_model(
+    write_records, model, released
+):
+    text = "Fumes from the annex hurt a visiting chemist, and a kiln by the quay split open."
+    source = write_records({"r": f"{text}\n\nMarie Curie was told."})
+    (found,) = conspect.extract(source, using=[Path(__file__).parent / "1" / model, "names"])
+    chances = {each.text: each.confidence for each in found.extractions if each.end < len(text)}
+    assert chances == pytest.approx(released, abs=0.05)  # processors round differently
+    assert ("PER", "Marie Curie") in [(each.role, each.text) for each in found.extractions]

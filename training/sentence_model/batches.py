@@ -1,119 +1,126 @@
-"""Sentences as padded tensors."""
+"""Sentences, and the right answers for them, as padded tensors."""
 
-import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from corpus import Example, Labels
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.functional import one_hot
 
-from conspect.language.decoding import FIRST_ROLE, INSIDE, OUTSIDE
-from conspect.language.word_features import word_features
+from conspect.language.decoding import FIRST_ROLE, INSIDE, OUTSIDE, Integers
 
-IGNORED = -100
-BATCH_WORDS = 1000  # Larger batches outgrow the processor's cache.
-FRAME_STEP = 16  # Padding frames to a multiple of this saves compiling a kernel for each count.
-LOWER_CASED, UPPER_CASED = 0.1, 0.02  # Shares of sentences that train reading without case.
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+UNLABELLED = -1
 
 
-@dataclass
-class Item:
-    """A sentence in numbers. `targets` holds each word's tag, head, relation and frame flag."""
+class Batch(NamedTuple):
+    """`words[sentence, word]` holds each word's number, where `real` says that it is no padding."""
 
-    example: Example
-    hints: Tensor | None
-    targets: np.ndarray
-    frames: dict[int, np.ndarray]
+    words: Tensor
+    real: Tensor
+    lengths: Integers
 
 
-@dataclass
-class Batch:
-    """Items of nearly equal length. `sentences`, `verbs` and `roles` have a row for each frame."""
+class Choices(NamedTuple):
+    """Scores or probabilities `[sentence, word, choice]`, but `[frame, word, choice]` for roles.
 
-    items: list[Item]
-    features: Tensor
-    hints: Tensor | None
-    lengths: np.ndarray
-    targets: Tensor
-    sentences: np.ndarray
-    verbs: np.ndarray
+    Probabilities are all zero where there is nothing to learn.
+    """
+
+    tags: Tensor
+    arcs: Tensor
+    deprels: Tensor
+    framed: Tensor
+    names: Tensor
     roles: Tensor
 
 
+class Answers(NamedTuple):
+    """`deprels` are those to `heads`. `frames` has a column of sentence and verb for each frame."""
+
+    choices: Choices
+    heads: Tensor
+    frames: Integers
+    hints: Tensor | None
+
+
+Lesson = tuple[Batch, Answers]
+
+
+def grouped(examples: Iterable[Example], words: int) -> Iterator[list[Example]]:
+    """Runs of examples that hold at most so many words, padding included."""
+    group, longest = [], 0
+    for example in examples:
+        longest = max(longest, len(example.words))
+        if (len(group) + 1) * longest > words:
+            yield group
+            group, longest = [], len(example.words)
+        group.append(example)
+    yield group
+
+
+def by_length(examples: Iterable[Example]) -> list[Example]:
+    return sorted(examples, key=lambda example: len(example.words))
+
+
 class Batcher:
-    def __init__(self, vocabulary: list[str], labels: Labels) -> None:
+    """Numbers the labels, and every word of the examples that it will be given."""
+
+    def __init__(self, examples: Iterable[Example], labels: Labels) -> None:
         self.labels = labels
-        self.features = cache(partial(word_features, vocabulary=_numbered(vocabulary)))
-        self.tags, self.deprels = _numbered(labels.tags), _numbered(labels.deprels)
-        self.roles = _numbered(labels.roles)
+        self.words = sorted({word for example in examples for word in example.words})
+        self._numbers = {word: number for number, word in enumerate(self.words)}
 
-    def items(self, examples: list[Example], hints: list[Tensor] | None = None) -> list[Item]:
-        pairs = zip(examples, hints or [None] * len(examples), strict=True)
-        return [self._item(example, own) for example, own in pairs]
+    def batch(self, examples: list[Example]) -> Batch:
+        words = _padded([[self._numbers[word] for word in e.words] for e in examples])
+        lengths = np.array([len(example.words) for example in examples], np.int32)
+        return Batch(words.clamp(min=0), words != UNLABELLED, lengths)
 
-    def batches(self, items: list[Item], chance: random.Random | None = None) -> Iterator[Batch]:
-        """With `chance`, in random order and with some sentences' case changed."""
-        if chance:
-            items = chance.sample(items, len(items))
-        groups: list[list[Item]] = [[]]
-        for item in sorted(items, key=lambda item: len(item.targets)):
-            if len(groups[-1]) * len(item.targets) > BATCH_WORDS:
-                groups.append([])
-            groups[-1].append(item)
-        if chance:
-            chance.shuffle(groups)
-        return (self._batch(group, chance) for group in groups)
-
-    def _item(self, example: Example, hints: Tensor | None) -> Item:
-        targets = np.full((len(example.words), 4), IGNORED)
-        if example.tags:
-            targets[:, 0] = [self.tags.get(tag, IGNORED) for tag in example.tags]
-            targets[:, 1] = [word if head < 0 else head for word, head in enumerate(example.heads)]
-            targets[:, 2] = [self.deprels.get(deprel, IGNORED) for deprel in example.deprels]
-        if example.frames is not None:
-            targets[:, 3] = [word in example.frames for word in range(len(targets))]
-        frames = {verb: np.full(len(targets), OUTSIDE) for verb in example.frames or {}}
-        for verb, labels in frames.items():
-            for role, start, end in example.frames[verb]:
-                if role in self.roles:
-                    labels[start:end] = INSIDE
-                    labels[start] = FIRST_ROLE + self.roles[role]
-        return Item(example, hints, targets, frames)
-
-    def _batch(self, items: list[Item], chance: random.Random | None) -> Batch:
-        lengths = np.array([len(item.targets) for item in items], np.int32)
-        frames = [(row, *frame) for row, item in enumerate(items) for frame in item.frames.items()]
-        frames += [(0, 0, [])] * (-len(frames) % FRAME_STEP)
-        features = np.zeros((len(items), lengths.max(), 5), int)
-        targets = np.full((len(items), lengths.max(), 4), IGNORED)
-        roles = np.full((len(frames), lengths.max()), IGNORED)
-        for row, item in enumerate(items):
-            words = map(_casing(chance), item.example.words)
-            features[row, : lengths[row]] = [self.features(word) for word in words]
-            targets[row, : lengths[row]] = item.targets
-        for row, (_, _, labels) in enumerate(frames):
-            roles[row, : len(labels)] = labels
-        hints = [item.hints for item in items if item.hints is not None]
-        return Batch(
-            items=items,
-            features=torch.from_numpy(features),
-            hints=pad_sequence(hints, batch_first=True) if hints else None,
-            lengths=lengths,
-            targets=torch.from_numpy(targets),
-            sentences=np.array([frame[0] for frame in frames], np.int32),
-            verbs=np.array([frame[1] for frame in frames], np.int32),
-            roles=torch.from_numpy(roles),
+    def lesson(self, examples: list[Example]) -> Lesson:
+        """A batch with the answers that people gave."""
+        batch, labels = self.batch(examples), self.labels
+        width = batch.words.shape[1]
+        heads = [[at if head < 0 else head for at, head in enumerate(e.heads)] for e in examples]
+        framed = [
+            [] if e.frames is None else [at in e.frames for at in range(len(e.words))]
+            for e in examples
+        ]
+        frames = [(row, verb) for row, e in enumerate(examples) for verb in e.frames or ()]
+        roles = [self._roles(examples[row], verb) for row, verb in frames]
+        choices = Choices(
+            tags=_named([e.tags for e in examples], width, labels.tags),
+            arcs=_certain(heads, width, width),
+            deprels=_named([e.deprels for e in examples], width, labels.deprels),
+            framed=_certain(framed, width, 2),
+            names=_named([e.names or [] for e in examples], width, labels.names),
+            roles=_certain(roles, width, FIRST_ROLE + len(labels.roles)),
         )
+        columns = np.array(frames, np.int32).reshape(-1, 2).T.copy()
+        return batch, Answers(choices, _padded(heads).clamp(min=0), columns, None)
+
+    def _roles(self, example: Example, verb: int) -> list[int]:
+        found = [OUTSIDE] * len(example.words)
+        for role, start, end in example.frames[verb]:
+            if role in self.labels.roles:
+                found[start:end] = [INSIDE] * (end - start)
+                found[start] = FIRST_ROLE + self.labels.roles.index(role)
+        return found
 
 
-def _casing(chance: random.Random | None) -> Callable[[str], str]:
-    draw = chance.random() if chance else 0.5
-    return str.lower if draw < LOWER_CASED else str.upper if draw > 1 - UPPER_CASED else str
+def _padded(rows: list[list[int]], width: int = 0) -> Tensor:
+    table = np.full((len(rows), width or max(map(len, rows))), UNLABELLED)
+    for target, row in zip(table, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(table).to(DEVICE)
 
 
-def _numbered(names: list[str]) -> dict[str, int]:
-    return {name: number for number, name in enumerate(names)}
+def _certain(rows: list[list[int]], width: int, choices: int) -> Tensor:
+    return one_hot(_padded(rows, width) - UNLABELLED, choices + 1)[..., 1:].half()
+
+
+def _named(rows: list[list[str]], width: int, names: list[str]) -> Tensor:
+    numbers = {name: number for number, name in enumerate(names)}
+    numbered = [[numbers.get(name, UNLABELLED) for name in row] for row in rows]
+    return _certain(numbered, width, len(names))

@@ -4,7 +4,7 @@ import gzip
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 RARE_LABEL = 12  # Labels seen less often cost time on every word and are never learned.
@@ -14,7 +14,7 @@ Span = tuple[str, int, int]
 
 @dataclass
 class Example:
-    """A sentence. `frames` maps verbs to their arguments, and is None if nobody labelled them."""
+    """A sentence. `frames` maps verbs to their arguments; it and `names` are None if unlabelled."""
 
     words: list[str]
     tags: list[str] = field(default_factory=list)
@@ -22,6 +22,7 @@ class Example:
     deprels: list[str] = field(default_factory=list)
     frames: dict[int, list[Span]] | None = None
     lemmas: list[str] = field(default_factory=list)
+    names: list[str] | None = None
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Labels:
     tags: list[str]
     deprels: list[str]
     roles: list[str]
+    names: list[str]
 
 
 def read_records(path: Path) -> Iterator[dict]:
@@ -74,12 +76,21 @@ def read_treebank(path: Path) -> list[Example]:
     return examples
 
 
+def with_names(examples: list[Example], path: Path) -> list[Example]:
+    """The examples, each with its BIO tags if the file has a sentence of the same words."""
+    blocks = path.read_text(encoding="utf-8").strip().split("\n\n")
+    rows = ([line.split("\t") for line in block.split("\n")] for block in blocks)
+    tags = {tuple(word for word, _ in own): [tag for _, tag in own] for own in rows}
+    return [replace(example, names=tags.get(tuple(example.words))) for example in examples]
+
+
 def label_sets(examples: list[Example]) -> Labels:
     frames = [spans for example in examples for spans in (example.frames or {}).values()]
     return Labels(
         tags=_common(tag for example in examples for tag in example.tags),
         deprels=_common(deprel for example in examples for deprel in example.deprels),
         roles=_common(role for spans in frames for role, _, _ in spans),
+        names=_common(tag for example in examples for tag in example.names or ()),
     )
 
 

@@ -7,14 +7,13 @@ the scale is the same for every batch. Weights use 7 bits: processors without VN
 
 import json
 from collections import Counter, defaultdict
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from corpus import Example, Labels
-from network import Network
+from network import Student
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn.functional import pad
@@ -107,7 +106,7 @@ def _with_zero_pins(layer: nn.Linear) -> nn.Linear:
     return wider
 
 
-def _write_encoder(network: Network, path: Path) -> None:
+def _write_encoder(network: Student, path: Path) -> None:
     graph = Graph(features=(INT, ["word", "sentence", 5]), lengths=(INT, ["sentence"]))
     words = network.from_vector(network.word_vectors) + network.words.weight
     table = pad(torch.cat([words, network.spellings.weight]), (0, len(PINS)))
@@ -137,7 +136,7 @@ def _write_encoder(network: Network, path: Path) -> None:
     )
 
 
-def _write_labeller(network: Network, labels: Labels, path: Path) -> None:
+def _write_labeller(network: Student, labels: Labels, path: Path) -> None:
     """`heads`, `verbs` and `branches` index the states with their first two axes made one."""
     by_word, by_frame = (INT, ["word", "frame"]), (INT, ["frame"])
     graph = Graph(
@@ -175,7 +174,7 @@ def _write_labeller(network: Network, labels: Labels, path: Path) -> None:
     )
 
 
-def _state_width(network: Network) -> int:
+def _state_width(network: Student) -> int:
     return 3 * (network.size.state + len(PINS))
 
 
@@ -199,11 +198,12 @@ def lemma_exceptions(examples: list[Example], vocabulary: set[str]) -> dict[str,
 
 @torch.no_grad()
 def export(
-    network: Network, vocabulary: list[str], labels: Labels, gold: list[Example], folder: Path
+    network: Student, vocabulary: list[str], labels: Labels, gold: list[Example], folder: Path
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _write_encoder(network, folder / "encoder.onnx")
     _write_labeller(network, labels, folder / "labeller.onnx")
     lemmas = lemma_exceptions(gold, set(vocabulary))
-    lexicon = {**asdict(labels), "lemmas": lemmas, "vocabulary": vocabulary}
+    lexicon = {"tags": labels.tags, "deprels": labels.deprels, "roles": labels.roles}
+    lexicon |= {"lemmas": lemmas, "vocabulary": vocabulary}
     (folder / "lexicon.json").write_text(json.dumps(lexicon, separators=(",", ":")))

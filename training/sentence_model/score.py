@@ -76,7 +76,20 @@ def report(
     texts = [text for text, _ in pairs]
     expected = answers(texts, [Analysis("", (gold,)) for _, gold in pairs])
     found = answers(texts, analyze_many([Document("", case(text)) for text in texts]))
-    print(name, *(f"{key} {f1(found[key], expected[key])}" for key in expected), sep="  ")
+    print(
+        name,
+        *(f"{key} {f1(found[key], expected[key])}" for key in expected if expected[key]),
+        sep="  ",
+    )
+    if expected["roles"] and case is str:
+        report_roles(found["roles"], expected["roles"])
+
+
+def report_roles(found: set, expected: set) -> None:
+    for role in ("all", "ARG0", "ARG1", "ARG2", "ARGM-NEG", "ARGM-TMP", "ARGM-LOC"):
+        ours, theirs = ({a for a in side if role in ("all", a[1])} for side in (found, expected))
+        right = len(ours & theirs)
+        print(f"  {role:9} precision {right / len(ours):.2f}  recall {right / len(theirs):.2f}")
 
 
 def report_sentences(texts: list[str]) -> None:

@@ -34,8 +34,8 @@ class Learning(Extracting):
 
     Examples may name their documents instead of quoting them. Those are looked up in the sources
     `documents`, or else in the library. `roles` limits the labels that are learned, and `columns`
-    names a table's text and id columns. With `fast`, or in a fast library, a model of entities or
-    relations does without the embedding model, and so runs faster. Entities lose accuracy.
+    names a table's text and id columns. With `fast`, a model of relations does without the
+    embedding model, and so runs faster. The other kinds never use it.
     """
 
     def learn_dictionary(
@@ -90,12 +90,9 @@ class Learning(Extracting):
         from conspect.extraction import example_files, learning
 
         reader, path = self._reader(documents, roles, columns), self._output(output, "entities")
-        lists, marked = (
-            example_files.word_lists(word_lists),
-            self._examples(reader, examples, "entity"),
-        )
-        learned = learning.entities(marked, path, self.workers, lists, self._is_fast(fast))
-        return _noted(learned, reader)
+        lists = example_files.word_lists(word_lists)
+        marked = self._examples(reader, examples, "entity")
+        return _noted(learning.entities(marked, path, self.workers, lists), reader)
 
     def learn_relations(
         self,
@@ -106,12 +103,14 @@ class Learning(Extracting):
         documents: Sources = (),
         columns: Columns | None = None,
     ) -> Learned:
-        """Train a classifier of relations on marked pairs."""
+        """Train a classifier of relations on marked pairs. A fast library's own is fast."""
         from conspect.extraction import learning
 
         reader, path = self._reader(documents, (), columns), self._output(output, "relations")
         marked = self._examples(reader, examples, "relation")
-        return _noted(learning.relations(marked, path, self.workers, self._is_fast(fast)), reader)
+        if examples is None or output is None:
+            fast = fast or self.snapshot().model is None
+        return _noted(learning.relations(marked, path, self.workers, fast), reader)
 
     def dictionary_entries(self, dictionary: Source = "dictionary") -> list[Entry]:
         """A dictionary's entries, in rank order."""
@@ -165,7 +164,7 @@ class Learning(Extracting):
 
         if plot is not None:
             check_suffix(plot)
-        reader, learn = self._reader(documents, (), None), curves.learner(kind, self._is_fast(fast))
+        reader, learn = self._reader(documents, (), None), curves.learner(kind, fast)
         marked = reader.examples(examples)
         sides = (marked, reader.examples(test)) if test else curves.held_out(marked)
         points = curves.learning_curve(learn, *sides, sizes, self.workers)
@@ -204,9 +203,6 @@ class Learning(Extracting):
         path = self._kept(kind) if output is None else Path(output)
         check_output(path, kind)
         return path
-
-    def _is_fast(self, asked: bool) -> bool:
-        return asked or (self.exists and self.snapshot().model is None)
 
 
 def _noted(learned: Learned, reader: ExampleReader) -> Learned:

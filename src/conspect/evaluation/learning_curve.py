@@ -27,7 +27,7 @@ def learner(kind: ModelKind, fast: bool) -> Learner:
     """What `learn` does for this kind of model."""
     learners: dict[str, Learner] = {
         "dictionary": learning.dictionary,
-        "entities": partial(learning.entities, lists={}, fast=fast),
+        "entities": partial(learning.entities, lists={}),
         "relations": partial(learning.relations, fast=fast),
     }
     if kind not in learners:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -23,11 +23,14 @@ from conspect.indexing.stages import BATCH_CHARACTERS, stage_results
 from conspect.indexing.workers import Workers, batched
 from conspect.language.analysis import analyze_many, analyze_many_with_states, unpack
 from conspect.language.lexicon import Floats
+from conspect.language.network import LATEST
 from conspect.records import Analysis, Document
 from conspect.store.entries import Entries
 from conspect.store.snapshot import Snapshot
 
 Found = tuple[Document, Extracted]
+Readings = Mapping[str, tuple[Analysis, Floats | None]]
+"""A document's analysis, and any states, by the release of the sentence model that made them."""
 
 
 def extract_all(
@@ -46,12 +49,12 @@ def extract_from_library(
     snapshot: Snapshot, ids: Sequence[str], paths: Sequence[Path], workers: Workers
 ) -> Iterator[Found]:
     """As `extract_all`, on the library's kept analyses unless a model needs states too."""
-    models = _checked(paths)
-    if not all(isinstance(model, DictionaryModel) for model in models):
+    models = dict(zip(paths, _checked(paths), strict=True))
+    if not all(isinstance(model, DictionaryModel) for model in models.values()):
         yield from extract_all(snapshot.documents(ids), paths, workers)
         return
     for document, blob in stage_results(snapshot, FRAMES, workers, ids):
-        yield document, _extracted(document, unpack(document.id, blob), None, paths)
+        yield document, _extracted(document, {LATEST: (unpack(document.id, blob), None)}, models)
 
 
 def labels_of(paths: Sequence[Path]) -> list[str]:
@@ -103,31 +106,41 @@ def _collecting_later() -> Iterator[None]:
 
 @_collecting_later()
 def _extract_batch(paths: Sequence[Path], documents: list[Document]) -> list[Extracted]:
-    read: Iterable[tuple[Analysis, Floats | None]]
-    if any(isinstance(load(path), EntityModel) for path in paths):
-        read = analyze_many_with_states(documents)
-    else:
-        read = ((analysis, None) for analysis in analyze_many(documents))
-    return [_extracted(d, *own, paths) for d, own in zip(documents, read, strict=True)]
-
-
-def _extracted(
-    document: Document, analysis: Analysis, states: Floats | None, paths: Sequence[Path]
-) -> Extracted:
-    trees = trees_of(document, analysis)
-    if not trees:
-        return Extracted(document.id, english=analysis.english)
     models = {path: load(path) for path in paths}
+    releases = {_release(model) for model in models.values()}
+    if not any(isinstance(model, EntityModel) for model in models.values()):
+        analyses = zip(documents, analyze_many(documents), strict=True)
+        return [_extracted(d, {LATEST: (analysis, None)}, models) for d, analysis in analyses]
+    read = {release: analyze_many_with_states(documents, release) for release in releases}
+    return [
+        _extracted(document, {release: own[at] for release, own in read.items()}, models)
+        for at, document in enumerate(documents)
+    ]
+
+
+def _release(model: Model) -> str:
+    """The sentence model that it reads."""
+    return model.knowledge.release if isinstance(model, EntityModel) else LATEST
+
+
+def _extracted(document: Document, readings: Readings, models: Mapping[Path, Model]) -> Extracted:
+    analysis, _ = next(iter(readings.values()))
+    if not analysis.sentences:
+        return Extracted(document.id, english=analysis.english)
+    trees = {release: trees_of(document, own) for release, (own, _) in readings.items()}
     spans: list[Extraction] = []
     for path, model in models.items():
+        release = _release(model)
         if isinstance(model, DictionaryModel):
-            spans += model.find(trees)
-        elif isinstance(model, EntityModel) and states is not None:
-            spans += model.find(trees, states, path.stem)
+            spans += model.find(trees[release])
+        elif isinstance(model, EntityModel) and (states := readings[release][1]) is not None:
+            spans += model.find(trees[release], states, path.stem)
     spans.sort(key=lambda span: (span.start, span.end, span.role))
     relating = [model for model in models.values() if isinstance(model, RelationModel)]
     names = None if len(relating) == len(models) else spans
-    relations = [found for model in relating for found in _relations(model, document, trees, names)]
+    relations = [
+        found for model in relating for found in _relations(model, document, trees[LATEST], names)
+    ]
     return Extracted(document.id, tuple(spans), tuple(relations))
 
 

@@ -1,4 +1,4 @@
-"""Each word's state in the embedding model's fourth layer as well as its last."""
+"""Each word's state in its sentence, as the embedding model reads it."""
 
 from __future__ import annotations
 
@@ -7,27 +7,43 @@ from functools import cache
 
 import numpy as np
 
-from conspect.language.embeddings import DEFAULT_MODEL, Embedder, files_of, open_session
+from conspect.language.embeddings import DEFAULT_MODEL, MOST_TOKENS, files_of, open_session
 from conspect.language.lexicon import Floats
 
 INNER_LAYER = "/encoder/layer.3/output/LayerNorm/Add_1_output_0"
-SCALES = (2.0, 1.3)  # bring the last and the inner states to a like size
+LAYER_SCALES = (2.0, 1.3)  # bring the last and the inner states to a like size
 
 
-class LayeredEmbedder(Embedder):
-    """The last layer is tuned for whole sentences. An inner one knows more of single words."""
+class WordReader:
+    """Reads the model's last layer, and if `layered`, its fourth beside it."""
 
-    def __init__(self) -> None:
-        super().__init__(DEFAULT_MODEL)
+    def __init__(self, layered: bool) -> None:
+        from tokenizers import Tokenizer
+
+        vocabulary, weights = files_of(DEFAULT_MODEL)
+        tokenizer = Tokenizer.from_file(str(vocabulary))
+        tokenizer.padding = None
+        self._tokenizer = tokenizer.compile()
         # Protobuf merges what is appended: here a graph (7) with one more output (12) by name (1).
         output = _field(7, _field(12, _field(1, INNER_LAYER.encode())))
-        self._session = open_session(files_of(DEFAULT_MODEL)[1].read_bytes() + output)
+        self._session = open_session(weights.read_bytes() + output if layered else weights)
+        self._scales = LAYER_SCALES if layered else (1.0,)
+
+    def states(self, words: Sequence[str]) -> Floats:
+        """For each word, the mean over its pieces, or zero past the model's limit."""
+        opening, closing = self._tokenizer.encode("").ids
+        pieces = [self._tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+        ids = [piece for word in pieces for piece in word][: MOST_TOKENS - 2]
+        sizes = np.array([len(word) for word in pieces], np.int64)
+        owners = np.repeat(np.arange(len(words)), sizes)[: len(ids)]
+        shares = (owners == np.arange(len(words))[:, None]) / np.maximum(sizes, 1)[:, None]
+        return np.asarray(shares.astype(np.float32) @ self._run([opening, *ids, closing])[1:-1])
 
     def _run(self, ids: Sequence[int]) -> Floats:
         tokens = np.array([ids], np.int64)
         given = {"attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
         layers = self._session.run(None, {"input_ids": tokens, **given})
-        return np.hstack([scale * layer[0] for scale, layer in zip(SCALES, layers, strict=False)])
+        return np.hstack([scale * own[0] for scale, own in zip(self._scales, layers, strict=True)])
 
 
 def _field(number: int, content: bytes) -> bytes:
@@ -36,6 +52,6 @@ def _field(number: int, content: bytes) -> bytes:
 
 
 @cache
-def layered_embedder() -> LayeredEmbedder:
+def word_reader(*, layered: bool) -> WordReader:
     """The process's one copy."""
-    return LayeredEmbedder()
+    return WordReader(layered)

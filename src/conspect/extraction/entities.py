@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.extraction import crf
-from conspect.extraction.context import layered_embedder
+from conspect.extraction.context import word_reader
 from conspect.extraction.examples import Mark
 from conspect.extraction.network import (
     Adam,
@@ -30,20 +30,19 @@ from conspect.extraction.network import (
 from conspect.extraction.phrases import Tree
 from conspect.extraction.results import Extraction
 from conspect.language.lexicon import Floats, lexicon
+from conspect.language.network import LATEST
 from conspect.language.tokenizer import tokenize
 from conspect.language.word_features import plain_spelling
 
-PLAIN = Schedule(
-    epochs=7,
+SCHEDULE = Schedule(
+    epochs=5,
+    batch=1024,
     least_steps=400,
-    named_rate=0.025,
-    named_dropout=0.5,
+    named_rate=0.05,
+    named_dropout=0.6,
     dense_dropout=0.33,
+    decay=0.3,
     least_count=2,
-)
-# The embedding model's states double the inputs, which then bear more dropout.
-CONTEXTUAL = replace(
-    PLAIN, epochs=10, hidden=160, batch=1024, named_rate=0.015, dense_dropout=0.5, decay=0.3
 )
 LEAST_CHANCE = 0.37  # about half the usual F1, above which one more name does more good than harm
 TRANSITION_RATE = 0.02
@@ -79,10 +78,14 @@ class Gazetteer:
 
 
 class Knowledge(NamedTuple):
-    """What a model reads beyond the shipped models: word lists, and the embedding model or not."""
+    """What a model reads: the user's word lists, and the states of a release's sentence model.
+
+    Some models of release 1 are `contextual`: they read the embedding model's states too.
+    """
 
     gazetteer: Gazetteer
-    contextual: bool
+    release: str = LATEST
+    contextual: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,8 +118,7 @@ class EntityModel:
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """The settings and arrays of its model file."""
-        gazetteer, contextual = self.knowledge
-        settings = {"labels": self.labels, "word_lists": gazetteer.lists, "contextual": contextual}
+        settings = {"labels": self.labels, "word_lists": self.knowledge.gazetteer.lists}
         return settings, {"transitions": self.transitions, **self.network.arrays("")}
 
     @classmethod
@@ -126,7 +128,11 @@ class EntityModel:
         tags = 2 * len(labels) + 1
         if (len(network.bias), *arrays["transitions"].shape) != (tags, tags + 1, tags):
             raise ValueError("the transitions do not fit the labels")
-        knowledge = Knowledge(Gazetteer(settings["word_lists"]), settings["contextual"])
+        gazetteer, release = (
+            Gazetteer(settings["word_lists"]),
+            settings["learned_on"]["sentence_model"],
+        )
+        knowledge = Knowledge(gazetteer, release, settings.get("contextual", False))
         return cls(labels, network, arrays["transitions"], knowledge)
 
 
@@ -144,8 +150,7 @@ def fit_entities(
         adam.step([expected - seen], TRANSITION_RATE)
         return errors
 
-    schedule = CONTEXTUAL if knowledge.contextual else PLAIN
-    network = train(inputs, runs_of(bounds), transitions.shape[1], loss, schedule)
+    network = train(inputs, runs_of(bounds), transitions.shape[1], loss, SCHEDULE)
     return EntityModel(tuple(labels), network, transitions, knowledge)
 
 
@@ -194,7 +199,7 @@ def token_inputs(trees: Sequence[Tree], states: Floats, knowledge: Knowledge) ->
     dense = [states, vectors[:-1], vectors[before] / 2, vectors[after] / 2, LIST_SCALE * listed]
     dense += [2 * cases[:-1], cases[before], cases[after]]
     if knowledge.contextual:
-        dense.append(np.vstack([layered_embedder().states(tree.words) for tree in trees]))
+        dense.append(np.vstack([word_reader(layered=True).states(tree.words) for tree in trees]))
     return Inputs(np.arange(len(spelled) + 1) * len(columns), features.ravel(), np.hstack(dense))
 
 

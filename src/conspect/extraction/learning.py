@@ -13,9 +13,7 @@ from conspect.errors import InputError, LimitError
 from conspect.extraction import models
 from conspect.extraction.bootstrapping import from_seeds
 from conspect.extraction.candidates import Marked, candidates_of, mark
-from conspect.extraction.dictionary_file import (
-    Dictionary,
-)
+from conspect.extraction.dictionary_file import Dictionary
 from conspect.extraction.entities import (
     Gazetteer,
     Knowledge,
@@ -125,11 +123,11 @@ def _written(proposed: Dictionary, output: Path, documents: int, notes: list[str
 
 
 def entities(
-    examples: Sequence[Example], output: Path, workers: Workers, lists: WordLists, fast: bool
+    examples: Sequence[Example], output: Path, workers: Workers, lists: WordLists
 ) -> Learned:
     """Train a CRF on the marked spans, and on every occurrence of the wanted strings."""
     labels = _labels(examples, (f.role for example in examples for f in example.all_fillers()))
-    knowledge, notes = Knowledge(Gazetteer(lists), not fast), _absent_strings(examples)
+    knowledge, notes = Knowledge(Gazetteer(lists)), _absent_strings(examples)
     task = partial(_tagged_tokens, labels, knowledge)
     batches = workers.map(task, in_batches(examples), "reading examples", len(examples))
     read = [document for batch in batches for document in batch]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.extraction.context import word_reader
 from conspect.extraction.network import Hashes, bounds_of, hashed
 from conspect.extraction.pairs import Node, Pair, pair_names, pair_vectors, path_steps, path_tree
 from conspect.extraction.tree_kernels import (
@@ -26,7 +27,6 @@ from conspect.extraction.tree_kernels import (
     path_gram,
     tree_gram,
 )
-from conspect.language.embeddings import embedder
 from conspect.language.lexicon import Floats, lexicon
 from conspect.numeric import unit
 
@@ -109,7 +109,7 @@ def _in_context(pair: Pair) -> Floats:
 @lru_cache(maxsize=8)
 def _states(words: tuple[str, ...]) -> Floats:
     """The pairs of one sentence come in a row, and share its states."""
-    return embedder().states(words)
+    return word_reader(layered=False).states(words)
 
 
 def _widened(vectors: NDArray[np.int8]) -> Floats:

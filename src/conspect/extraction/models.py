@@ -12,7 +12,8 @@ from conspect.extraction.entities import EntityModel
 from conspect.extraction.evidence import Evidence
 from conspect.extraction.relations import RelationModel
 from conspect.extraction.results import ModelKind
-from conspect.language import analysis, lexicon
+from conspect.language import lexicon
+from conspect.language.network import LATEST, RELEASED
 from conspect.output.archives import load_model, save_model
 
 Model = DictionaryModel | EntityModel | RelationModel
@@ -32,7 +33,7 @@ def save(path: Path, model: EntityModel | RelationModel | Evidence) -> None:
     """Write a model, stamped with the versions of what it was learned on."""
     kind = EVIDENCE if isinstance(model, Evidence) else kind_of(model)
     settings, arrays = model.stored()
-    save_model(path, kind, {"learned_on": _stamp(kind), **settings}, arrays)
+    save_model(path, kind, {"learned_on": _stamp(kind, LATEST), **settings}, arrays)
 
 
 def check_output(path: Path, kind: ModelKind) -> None:
@@ -89,7 +90,7 @@ def _load(path: Path, _state: tuple[int, ...]) -> Model:
 def _restored(path: Path, *kinds: str) -> EntityModel | RelationModel | Evidence:
     kind, settings, arrays = load_model(path, *kinds)
     try:
-        if settings["learned_on"] != _stamp(kind):
+        if settings["learned_on"] not in (_stamp(kind, release) for release in RELEASED):
             raise ModelError(
                 f"{path} was learned with another release's language models. "
                 "Learn it again from the same examples."
@@ -101,7 +102,7 @@ def _restored(path: Path, *kinds: str) -> EntityModel | RelationModel | Evidence
         raise ModelError(f"{path} is damaged. Learn it again.") from error
 
 
-def _stamp(kind: str) -> dict[str, object]:
+def _stamp(kind: str, release: str) -> dict[str, object]:
     """Only entities read the sentence model's states. Better trees do the others no harm."""
     stamp: dict[str, object] = {"features": FEATURES, "lexicon": lexicon.VERSION}
-    return stamp | {"sentence_model": analysis.VERSION} if kind == "entities" else stamp
+    return stamp | {"sentence_model": release} if kind == "entities" else stamp

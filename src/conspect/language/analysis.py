@@ -10,13 +10,13 @@ import orjson
 
 from conspect.language.decoding import Floats
 from conspect.language.english import is_english
-from conspect.language.network import Reading, network
+from conspect.language.network import LATEST, Network, Reading, network
 from conspect.language.sentences import split_sentences
 from conspect.language.tokenizer import Span, tokenize
 from conspect.language.word_features import MAX_TOKENS
 from conspect.records import Analysis, Argument, Document, Frame, Sentence, Token
 
-VERSION = "1"
+VERSION = "2"
 """Changes with the weights, or with any rule that changes results: kept analyses go stale."""
 
 SENTENCES_AT_ONCE = 2000  # More sentences make batches of more even length, and take more memory.
@@ -32,35 +32,38 @@ def analyze(document: Document) -> Analysis:
 
 def analyze_many(documents: Sequence[Document]) -> list[Analysis]:
     """As `analyze` for each document, but faster when they are short."""
-    return _analyze(documents, keep_states=False)[0]
+    return _analyze(documents, network(), keep_states=False)[0]
 
 
-def analyze_many_with_states(documents: Sequence[Document]) -> list[tuple[Analysis, Floats]]:
-    """Each analysis with the network's state at each of its tokens, as rows in text order."""
-    analyses, parts = _analyze(documents, keep_states=True)
-    states = np.concatenate([np.empty((0, network().state_width), np.float32), *parts])
+def analyze_many_with_states(
+    documents: Sequence[Document], release: str = LATEST
+) -> list[tuple[Analysis, Floats]]:
+    """Each analysis with that network's state at each of its tokens, as rows in text order."""
+    model = network(release)
+    analyses, parts = _analyze(documents, model, keep_states=True)
+    states = np.concatenate([np.empty((0, model.state_width), np.float32), *parts])
     counts = [sum(len(s.tokens) for s in analysis.sentences) for analysis in analyses]
     return list(zip(analyses, np.split(states, np.cumsum(counts, dtype=int))[:-1], strict=True))
 
 
 def _analyze(
-    documents: Sequence[Document], keep_states: bool
+    documents: Sequence[Document], model: Network, keep_states: bool
 ) -> tuple[list[Analysis], list[Floats]]:
-    english = [is_english(document.text, network().vocabulary) for document in documents]
+    english = [is_english(document.text, model.vocabulary) for document in documents]
     waiting = (
         (number, document.text, tokens)
         for number, document in enumerate(documents)
         if english[number]
-        for tokens in _sentence_tokens(document.text)
+        for tokens in sentence_tokens(document.text)
     )
     sentences: list[list[Sentence]] = [[] for _ in documents]
     states = []
     while part := list(islice(waiting, SENTENCES_AT_ONCE)):
         words = [text[start:end] for _, text, spans in part for start, end in spans]
         lengths = np.array([len(spans) for _, _, spans in part], np.int32)
-        reading = network().read(words, lengths, keep_states)
-        tokens = _tokens(words, [span for _, _, spans in part for span in spans], reading)
-        parsed = _sentences(tokens, [0, *np.cumsum(lengths).tolist()], reading)
+        reading = model.read(words, lengths, keep_states)
+        tokens = _tokens(model, words, [span for _, _, spans in part for span in spans], reading)
+        parsed = _sentences(model.roles, tokens, [0, *np.cumsum(lengths).tolist()], reading)
         for (number, _, _), sentence in zip(part, parsed, strict=True):
             sentences[number].append(sentence)
         if reading.states is not None:
@@ -69,7 +72,7 @@ def _analyze(
     return list(map(Analysis, ids, map(tuple, sentences), english)), states
 
 
-def _sentence_tokens(text: str) -> Iterator[Sequence[Span]]:
+def sentence_tokens(text: str) -> Iterator[Sequence[Span]]:
     """The token offsets of each sentence as the network reads it, with run-on sentences cut."""
     for start, end in split_sentences(text):
         yield from _pieces(text, tokenize(text, start, end))
@@ -91,8 +94,10 @@ def _pieces(text: str, tokens: Sequence[Span]) -> Iterator[Sequence[Span]]:
         yield tokens[first:]
 
 
-def _tokens(words: list[str], spans: list[Span], reading: Reading) -> tuple[Token, ...]:
-    model, tags = network(), reading.tags.tolist()
+def _tokens(
+    model: Network, words: list[str], spans: list[Span], reading: Reading
+) -> tuple[Token, ...]:
+    tags = reading.tags.tolist()
     return tuple(
         map(
             Token,
@@ -107,8 +112,9 @@ def _tokens(words: list[str], spans: list[Span], reading: Reading) -> tuple[Toke
     )
 
 
-def _sentences(tokens: tuple[Token, ...], bounds: list[int], reading: Reading) -> list[Sentence]:
-    roles = network().roles
+def _sentences(
+    roles: list[str], tokens: tuple[Token, ...], bounds: list[int], reading: Reading
+) -> list[Sentence]:
     arguments = tuple(
         Argument(roles[role], tokens[first].start, tokens[after - 1].end)
         for role, first, after in reading.arguments[:, 1:].tolist()

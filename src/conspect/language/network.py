@@ -20,6 +20,10 @@ from conspect.language.tokenizer import is_literal
 from conspect.language.word_features import word_features
 
 WEIGHTS = Path(__file__).with_name("weights")
+LATEST = "2"
+RELEASED = ("1", LATEST)
+"""The folders of weights. Earlier ones stay for the entity models that read their states."""
+
 BATCH_WORDS = 768  # Larger batches share more work, until they outgrow the processor's cache.
 CACHED_WORDS = 100_000
 SPAN_FLOOR = 0.45  # Dropping less probable arguments trades recall for precision.
@@ -135,7 +139,9 @@ def _batches(lengths: Integers) -> Iterator[np.ndarray]:
         order = order[count:]
 
 
-@cache
-def network() -> Network:
-    """The network that ships in the package, loaded once."""
-    return Network(WEIGHTS)
+def network(release: str = LATEST) -> Network:
+    """A network that ships in the package, loaded once."""
+    return _loaded(WEIGHTS / release)
+
+
+_loaded = cache(Network)
