@@ -2,16 +2,16 @@
 
 import argparse
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 from measuring import median_each, print_table, process
 from search import PEER_SCRIPT, write_texts
 
 import conspect
-from conspect.answering.anatomy import anatomy_of
 from conspect.reading.judgements import read_queries
-from conspect.search.dense import embed_query
 
 
 def main() -> None:
@@ -29,7 +29,8 @@ def main() -> None:
             library.index(files)
             texts = [passage.text for passage in library.kinds()]
         for name, rerank in (("The default", True), ("With `--no-rerank`", False)):
-            times[name] = warm_time(work / "library", questions, rerank)
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                times[name] = fresh.submit(warm_time, work / "library", questions, rerank).result()
         peer("index", write_texts(work / "passages.jsonl", texts), work / "txtai")
         theirs = float(
             peer("warm", write_texts(work / "asked.jsonl", questions), work / "txtai").output
@@ -44,9 +45,7 @@ def main() -> None:
 
 
 def warm_time(path: Path, questions: list[str], rerank: bool) -> float:
-    """With the models loaded, but no question or passage remembered from an earlier round."""
-    embed_query.cache_clear()
-    anatomy_of.cache_clear()
+    """In a process of its own, so that no question or passage is remembered from before."""
     with conspect.Library(path) as library:
         return median_each(partial(library.search, rerank=rerank, record=False), questions)
 

@@ -53,7 +53,7 @@ CREDIT = {2: 1.0, 1: 0.3}  # of each grade
 PRIOR = {FIRST: 4.0, "glossary": -4.0, "objectives": -4.0, "exercises": -3.0}  # the others' is 0
 SPREAD = {"closeness": 0.1, "words": 0.5}  # evidence of a narrow range needs a larger weight
 PULL = 1.5  # toward the prior; more fits the questions less closely
-REFUSED = 2  # percent of a course's own questions; fewer accepts more of another's
+REFUSED = (3, 2, 2)  # percent of a course's own questions, by column; fewer accepts more of others
 FOREIGN_STEP = 7  # every seventh foreign question is asked; more only takes longer
 
 
@@ -112,7 +112,11 @@ def report(courses: Path, libraries: Path, fast: bool) -> None:
     for column in [0] if fast else [1, 2]:
         shipped = {name: row[column] for name, row in coverage.WEIGHTS.items() if row[column]}
         names = [name for name in shipped if name != "bias"]
-        show(f"coverage, column {column}", fit_coverage(own, foreign, names), shipped)
+        show(
+            f"coverage, column {column}",
+            fit_coverage(own, foreign, names, REFUSED[column]),
+            shipped,
+        )
 
 
 def own_questions(course: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:
@@ -218,14 +222,14 @@ def leads(choice: Choice, weights: dict[str, float]) -> bool:
 
 
 def fit_coverage(
-    own: list[dict[str, float]], foreign: list[dict[str, float]], names: list[str]
+    own: list[dict[str, float]], foreign: list[dict[str, float]], names: list[str], refused: int
 ) -> dict[str, float]:
     """A logistic regression of own questions against foreign ones."""
     signals = np.array([[found[name] for name in names] for found in own + foreign])
     is_own = np.arange(len(signals)) < len(own)
     spread = signals.std(axis=0)
     weights = LogisticRegression(C=0.3).fit(signals / spread, is_own).coef_[0] / spread
-    bias = -np.percentile(signals[is_own] @ weights, REFUSED)
+    bias = -np.percentile(signals[is_own] @ weights, refused)
     return {"bias": bias} | dict(zip(names, weights, strict=True))
 
 

@@ -227,3 +227,9 @@ def test_a_topic_among_records_keeps_the_first_stages_order(library_of):
     (first,) = library.rank([topic])
     assert [hit.document for hit in library.search(topic).hits] == [id for id, _ in first]
     assert "(length)" in library.search("What is drag?", explain=True).hits[0].explanation
+
+
+def test_a_term_that_is_defined_once_is_covered(library_of):
+    rest = "Cells need many other things as well, which come later. " * 14
+    library = library_of({"a": f"Osmosis is the movement of water through a membrane. {rest}"})
+    assert library.search("What is osmosis?").covered

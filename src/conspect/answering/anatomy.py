@@ -27,7 +27,7 @@ _HEADINGS = {
 _HEADING_SIGNS = {name: re.compile(source) for name, source in _HEADINGS.items()}
 _ENTRY = re.compile(r"^(?:[-*] )?\**[\w ()'’/-]{2,50}\**(?::|\s[–—])\** \S.*", re.MULTILINE)
 _OBJECTIVES = re.compile(
-    r"by the end of this|you (?:will|should) (?:be able to|learn about)|learning objectives", re.I
+    r"by the end of this|you (?:will|should) (?:be able to|learn about)|learning objectives"
 )
 
 
@@ -57,14 +57,25 @@ def _stubs(passage: Passage) -> dict[str, float]:
     entries = _ENTRY.findall(text)
     if len(entries) > 2 and sum(map(len, entries)) > 0.8 * size:
         stubs["glossary"] = max(stubs["glossary"], 0.5)
-    sentences = [text[start:end] for start, end in spans_of(text)]
-    asking = sum(len(one) for one in sentences if one.endswith("?")) / size
-    stubs["exercises"] = max(stubs["exercises"], asking)
-    stubs["objectives"] = max(stubs["objectives"], 0.5 * bool(_OBJECTIVES.search(text)))
-    told = sum(len(one.split()) for one in sentences if is_statement(one))
-    announcements = len(ANNOUNCES.findall(text.lower()))
-    stubs["announcement"] = min(announcements * FULL_PASSAGE / (told + 30), 2) / 2
+    stubs["exercises"] = max(stubs["exercises"], _asking(text) / size)
+    stubs["objectives"] = max(stubs["objectives"], 0.5 * bool(_OBJECTIVES.search(text.lower())))
+    stubs["announcement"] = _announcing(text)
     return stubs
+
+
+def _asking(text: str) -> int:
+    """How many characters lie in questions."""
+    spans = spans_of(text) if "?" in text else []
+    return sum(end - start for start, end in spans if text[end - 1] == "?")
+
+
+def _announcing(text: str) -> float:
+    """From 0 to 1, how far the text says what other parts do, and tells nothing itself."""
+    if not (announcements := len(ANNOUNCES.findall(text.lower()))):
+        return 0.0
+    sentences = (text[start:end] for start, end in spans_of(text))
+    told = sum(len(one.split()) for one in sentences if is_statement(one))
+    return min(announcements * FULL_PASSAGE / (2 * told + FULL_PASSAGE), 1)
 
 
 def unwanted(anatomy: Anatomy, question: Question) -> dict[str, float]:

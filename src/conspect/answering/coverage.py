@@ -11,6 +11,7 @@ import numpy as np
 from conspect.answering.phrasing import phrasing
 from conspect.answering.question import Question, subject_of
 from conspect.answering.ranking import Ranked
+from conspect.answering.statements import defines, statements_on
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.stopwords import STOP_WORDS
 from conspect.language.terms import content_words, words_of
@@ -23,18 +24,19 @@ EXAMINED = 5  # the best hits, among which an answer is looked for
 UNKNOWN_SHARE = 2e-7  # of English, for a word that its model lacks
 MOST_KEYNESS = 3.0  # nats that one word gives by being commoner, or rarer, here than in English
 FULL_USES = 4  # of a word in a passage; more says no more about what the passage is about
+CHARACTERS_A_USE = 200  # a short passage needs fewer
 LONG_QUESTION = 12  # terms; up to here, the more a question has, the fewer any passage holds
 
-# Logistic regressions, each for the evidence that a search has. The bias sets the trade between
-# refusing a course's own questions and accepting another's. `training/answer_weights.py` fits them.
+# Logistic regressions: by words alone, with embeddings, and with the re-ranker too. The bias sets
+# the trade between refusing a course's own questions and accepting another's.
+# `training/answer_weights.py` fits them.
 WEIGHTS = {
-    # by words alone, with embeddings, and with the re-ranker too
-    "bias": (-6.63, -7.5, -4.67),
-    "subject": (2.28, 2.33, 1.68),
-    "repeats": (3.54, 1.98, 0.93),
-    "dwelling": (1.36, 0.38, 0.13),
-    "keyness": (0.87, 0.27, 0.16),
-    "length": (1.57, 1.23, 1.19),
+    "bias": (-7.17, -7.5, -4.67),
+    "subject": (1.82, 2.33, 1.68),
+    "repeats": (4.16, 1.98, 0.93),
+    "dwelling": (1.37, 0.38, 0.13),
+    "keyness": (0.85, 0.27, 0.16),
+    "length": (1.66, 1.23, 1.19),
     "closeness": (0.0, 10.02, 6.67),
     "reading": (0.0, 0.0, 0.21),
 }
@@ -51,7 +53,15 @@ def is_covered(
     if math.isclose(found["subject"], 1) and STOP_WORDS.isdisjoint(words_of(question.text)):
         return True  # keywords ask only for a passage that has them
     column = ("closeness" in found) + ("reading" in found)
-    return sum(WEIGHTS[name][column] * value for name, value in (found | {"bias": 1}).items()) > 0
+    odds = sum(WEIGHTS[name][column] * value for name, value in (found | {"bias": 1}).items())
+    return odds > 0 or _is_defined(question, passages[:EXAMINED])
+
+
+def _is_defined(question: Question, passages: Sequence[Passage]) -> bool:
+    """One sentence answers "What is X?", however seldom the library speaks of X."""
+    return question.wants["factual"] > 0.5 and any(
+        defines(sentence, question) for one in passages for sentence in statements_on(one, question)
+    )
 
 
 def signals(
@@ -85,8 +95,9 @@ def signals(
 
 
 def _repeats(question: Question, passage: Passage) -> float:
-    """The share of the subject that a passage holds, with a word used once counting half."""
+    """The share of the subject that a passage holds, less for words that it has only in passing."""
     uses = Counter(mention.term for mention in question.forms.mentions(passage.text))
+    full = min(max(len(passage.text) / CHARACTERS_A_USE, 1), FULL_USES)
     return sum(
-        share * math.sqrt(min(uses[term] / FULL_USES, 1)) for term, share in question.shares.items()
+        share * math.sqrt(min(uses[term] / full, 1)) for term, share in question.shares.items()
     )

@@ -11,7 +11,7 @@ from conspect.answering.anatomy import anatomy_of, unwanted
 from conspect.answering.classifiers import Floats
 from conspect.answering.kinds import Kinds
 from conspect.answering.question import Question
-from conspect.answering.statements import cued, defines, sentences_of, tells
+from conspect.answering.statements import cued, defines, statements_on
 from conspect.language.stopwords import STOP_WORDS
 from conspect.numeric import TINY
 from conspect.records import Passage
@@ -65,7 +65,7 @@ def _in_turn(question: Question, passage: Passage, previous: Passage) -> dict[st
 
 def _in_text(question: Question, passage: Passage) -> dict[str, float]:
     anatomy = anatomy_of(passage)
-    telling = [one for one in sentences_of(passage, question) if one.terms and tells(one, passage)]
+    telling = statements_on(passage, question)
     held = [question.coverage(sentence.terms) for sentence in telling]
     in_heading = len(anatomy.heading & question.shares.keys()) / max(len(anatomy.heading), 1)
     defining = any(defines(sentence, question) for sentence in telling)

@@ -49,8 +49,11 @@ class Reranker:
         room = PAIR_TOKENS - len(asked) - 1
         pairs = [[*self._tokens(text, room), closing] for text in passages]
         # One pair a call: dynamic quantization would make a score depend on its batch.
+        # The longest go first, so that no thread is left with one at the end.
+        order, odds = np.argsort([-len(pair) for pair in pairs]), np.empty(len(pairs))
         with ThreadPoolExecutor(cpu_count()) as pool:
-            return np.array(list(pool.map(partial(self._fit, asked), pairs)), float)
+            odds[order] = list(pool.map(partial(self._fit, asked), [pairs[at] for at in order]))
+        return odds
 
     def _tokens(self, text: str, most: int) -> list[int]:
         encoded = self._tokenizer.encode(

@@ -92,7 +92,7 @@ def pieces_of(text: str) -> Sequence[str]:
 
 def signs_of(pieces: Sequence[str]) -> dict[str, float]:
     """For each sign that a text has, the root of its occurrences in a hundred pieces."""
-    found = map(_SIGN_OF.get, chain(pieces, pairwise([LINE, *pieces, LINE])))
+    found = chain(map(_SIGN_OF.get, pieces), map(_SIGN_OF.get, pairwise([LINE, *pieces, LINE])))
     return {sign: _density(count, pieces) for sign, count in Counter(filter(None, found)).items()}
 
 
@@ -106,8 +106,8 @@ def passage_features(heading: str, text: str) -> dict[str, float]:
     features = {word: math.sqrt(count / len(pieces)) for word, count in Counter(pieces).items()}
     features.pop(LINE, None)  # it tells how a file was wrapped
     features |= {f"sign {name}": value / 2 for name, value in signs_of(pieces).items()}
-    entries = _ENTRY.findall(f"\n{text[:READ_CHARACTERS]}")
-    features["sign entry"] = _density(len(entries), pieces) / 2
+    if entries := _ENTRY.findall(f"\n{text[:READ_CHARACTERS]}"):
+        features["sign entry"] = _density(len(entries), pieces) / 2
     return features | {
         f"heading {name}": 1.0 for name, sign in _HEADING_SIGNS.items() if sign.search(heading)
     }

@@ -67,6 +67,17 @@ def sentences_of(passage: Passage, question: Question) -> Iterator[Sentence]:
     return (one for part in _paragraphs(passage.text) for one in _sentences(*part, mentions))
 
 
+def statements_on(passage: Passage, question: Question) -> list[Sentence]:
+    """The full statements that have any of the question's subject."""
+    paragraphs = _promising(passage.text, question)
+    return [one for _, part in paragraphs for one in _statements(part, passage, question)]
+
+
+def _statements(part: tuple[int, str], passage: Passage, question: Question) -> list[Sentence]:
+    sentences = _sentences(*part, question.forms.mentions(passage.text))
+    return [one for one in sentences if one.terms and tells(one, passage)]
+
+
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
     """Stretches that can be split into sentences apart, each with its offset."""
     start, fenced = 0, "```" in text or "~~~" in text or "$$" in text
@@ -153,11 +164,10 @@ def answering_sentence(passage: Passage, question: Question) -> Sentence | None:
     for bound, paragraph in _promising(passage.text, question):
         if bound <= highest:  # splitting is the slow part, and these hold no better sentence
             break
-        for sentence in _sentences(*paragraph, question.forms.mentions(passage.text)):
-            if sentence.terms and tells(sentence, passage):
-                form = CUE_WEIGHT * cued(sentence, question) - LATENESS * sentence.start
-                if (merit := directness(sentence, question) + form) > highest:
-                    best, highest = sentence, merit
+        for sentence in _statements(paragraph, passage, question):
+            form = CUE_WEIGHT * cued(sentence, question) - LATENESS * sentence.start
+            if (merit := directness(sentence, question) + form) > highest:
+                best, highest = sentence, merit
     sentences = partial(sentences_of, passage, question)
     return (
         best
