@@ -176,3 +176,14 @@ def test_an_edited_file_is_refused_or_round_trips(tmp_path, at, cut, typed):
     else:
         write_dictionary(path, read)
         assert read_dictionary(path) == read
+
+
+def test_a_dictionary_that_cannot_be_written_keeps_its_evidence(dictionary, incidents, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("conspect.extraction.review.write_dictionary", full)
+    before = {path: path.read_bytes() for path in dictionary.parent.iterdir()}
+    with pytest.raises(conspect.InputError, match="No space"):
+        conspect.learn_dictionary(incidents / "marked.csv", dictionary, roles=["Place"])
+    assert {path: path.read_bytes() for path in dictionary.parent.iterdir()} == before

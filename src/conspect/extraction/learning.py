@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ from conspect.extraction.review import rewrite
 from conspect.indexing.frames import analyze_all
 from conspect.indexing.workers import Workers
 from conspect.language.analysis import analyze_many_with_states
+from conspect.output.files import replacing
 
 MOST_CHARACTERS = 12_000_000  # of marked text, which is held in memory: about 2 million words
 MOST_LABELS = 100
@@ -54,26 +56,28 @@ def dictionary(
         raise InputError(
             "no wanted string is a noun phrase of its text. Copy the strings from the documents."
         )
-    if evidence:
-        proposed = _with_evidence(proposed, read, output, notes)
-    return _written(proposed, output, len(read), notes)
-
-
-def _with_evidence(
-    dictionary: Dictionary, read: list[tuple[Example, Marked]], output: Path, notes: list[str]
-) -> Dictionary:
+    if not evidence:
+        return _written(proposed, output, len(read), notes)
     if sum(any(marked.roles) for _, marked in read) < LEAST_DOCUMENTS:
         notes.append(
             f"the patterns stand alone: evidence needs {LEAST_DOCUMENTS} marked documents."
         )
-        return dictionary
-    roles = sorted({entry.role for entry in dictionary.entries})
+        return _written(proposed, output, len(read), notes)
+    return _written_with_evidence(proposed, read, output, notes)
+
+
+def _written_with_evidence(
+    proposed: Dictionary, read: list[tuple[Example, Marked]], output: Path, notes: list[str]
+) -> Learned:
+    roles = sorted({entry.role for entry in proposed.entries})
     lessons = [lesson_of(m, roles, len(e.all_fillers())) for e, m in read if m.candidates]
     evidence, threshold = fit_evidence(lessons, roles)
     beside = output.with_name(f"{output.name}.evidence")
-    models.save(beside, evidence)
     notes.append(f"the evidence is in {beside}. Keep it beside the dictionary.")
-    return replace(dictionary, threshold=round(threshold, 3), evidence=beside.name)
+    proposed = replace(proposed, threshold=round(threshold, 3), evidence=beside.name)
+    with replacing(beside) as draft:  # if the dictionary cannot be written, its old evidence stays
+        models.save(draft, evidence)
+        return _written(proposed, output, len(read), notes)
 
 
 def _dictionary_from_relevance(
@@ -130,15 +134,21 @@ def entities(
     knowledge, notes = Knowledge(Gazetteer(lists)), _absent_strings(examples)
     task = partial(_tagged_tokens, labels, knowledge)
     batches = workers.map(task, in_batches(examples), "reading examples", len(examples))
-    read = [document for batch in batches for document in batch]
-    if not any(tags.any() for _, tags, _ in read):
-        raise InputError("the examples mark no name in an English text. Mark some spans.")
-    notes += _not_english(len(examples) - len(read))
-    inputs, tags = Inputs.joined([own[0] for own in read]), np.concatenate([own[1] for own in read])
-    bounds, documents = bounds_of(length for own in read for length in own[2]), len(read)
-    del read
+    tagged: list[tuple[Ints, list[int]]] = []
+
+    def rows() -> Iterator[Inputs]:
+        for inputs, own_tags, lengths in chain.from_iterable(batches):
+            tagged.append((own_tags, lengths))
+            yield inputs
+        if not any(own_tags.any() for own_tags, _ in tagged):
+            raise InputError("the examples mark no name in an English text. Mark some spans.")
+
+    inputs, tags = Inputs.joined(rows()), np.concatenate([own for own, _ in tagged])
+    bounds = bounds_of(length for _, lengths in tagged for length in lengths)
+    notes += _not_english(len(examples) - len(tagged))
     models.save(output, fit_entities(inputs, tags, bounds, labels, knowledge))
-    return Learned("entities", str(output), documents, labels, int((tags % 2).sum()), tuple(notes))
+    names = int((tags % 2).sum())
+    return Learned("entities", str(output), len(tagged), labels, names, tuple(notes))
 
 
 def _tagged_tokens(

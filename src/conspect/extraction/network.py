@@ -40,11 +40,15 @@ class Inputs(NamedTuple):
         return cls(bounds_of(map(len, rows)), hashed(chain.from_iterable(rows)), dense)
 
     @classmethod
-    def joined(cls, parts: Sequence[Inputs]) -> Inputs:
-        """The parts' rows, one after another."""
-        sizes = np.concatenate([[0], *(np.diff(part.bounds) for part in parts)])
-        features = np.concatenate([part.features for part in parts])
-        return cls(np.cumsum(sizes), features, np.concatenate([part.dense for part in parts]))
+    def joined(cls, parts: Iterable[Inputs]) -> Inputs:
+        """The parts' rows, one after another. Parts that come one by one are never held twice."""
+        sizes, features, dense, rows = [np.zeros(1, np.int64)], [], bytearray(), np.empty((0, 0))
+        for bounds, own, rows in parts:
+            sizes.append(np.diff(bounds))
+            features.append(own)
+            dense += rows.tobytes()
+        vectors = np.frombuffer(dense, rows.dtype).reshape(-1, rows.shape[1])
+        return cls(np.concatenate(sizes).cumsum(), np.concatenate(features), vectors)
 
     def take(self, rows: Ints) -> Inputs:
         """Some of the rows."""

@@ -19,6 +19,9 @@ from conspect.language.lexicon import Floats, lexicon
 from conspect.numeric import softmax
 
 LEAST_PROPOSAL = 0.25  # lower finds more relations in raw text, and more false ones, more slowly
+LEAST_CONFIDENCE = (
+    0.5  # between noun phrases: halves the findings in news, and loses few right ones
+)
 MARGIN_SCALE = 7.0  # turns the classifier's margins into probabilities
 PAIRS_AT_ONCE = 256  # bounds the memory that a long document takes
 
@@ -82,11 +85,12 @@ class RelationModel:
     def find(self, trees: Sequence[Tree], names: Sequence[Extraction] | None) -> Iterator[Relation]:
         """The relations among the given findings, or else among the sentences' noun phrases."""
         spans = [Mark(name.role, name.start, name.end) for name in names or ()]
+        least = LEAST_CONFIDENCE if names is None else 0
         pairs: list[Pair] = []
         for number, tree in enumerate(trees, 1):
             pairs += proposed_pairs(tree, None if names is None else name_ends(tree, spans))
             if pairs and (len(pairs) >= PAIRS_AT_ONCE or number == len(trees)):
-                yield from self._related(pairs)
+                yield from (found for found in self._related(pairs) if found.confidence >= least)
                 pairs = []
 
     def _related(self, pairs: list[Pair]) -> Iterator[Relation]:
