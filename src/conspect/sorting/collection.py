@@ -29,7 +29,14 @@ BATCH = 3500  # documents held as tokens at once
 class Collection:
     """Documents in a fixed order. `model` names their embedding model, if they may use one."""
 
-    def __init__(self, documents: Iterable[Document], workers: Workers, model: str | None) -> None:
+    def __init__(
+        self,
+        documents: Iterable[Document],
+        workers: Workers,
+        model: str | None,
+        passages: int = OPENING_PASSAGES,
+    ) -> None:
+        self._passages = passages
         self._documents = {document.id: document for document in documents}
         self._embedded: dict[str, Dense] = {}
         self.ids: Sequence[str] = list(self._documents)
@@ -65,9 +72,9 @@ class Collection:
         if self.model is None:
             return np.zeros((len(self), 0), np.float32)
         missing = self.part(row for row, id in enumerate(self.ids) if id not in self._embedded)
-        batches = batched(map(_opening_passages, missing.documents()), len, 16)
+        texts = (_opening_passages(each, self._passages) for each in missing.documents())
         task = partial(_embed_documents, self.model)
-        found = self.workers.map(task, batches, "documents embedded", len(missing))
+        found = self.workers.map(task, batched(texts, len, 16), "documents embedded", len(missing))
         self._embedded.update(
             zip(missing.ids, (row for rows in found for row in rows), strict=True)
         )
@@ -120,10 +127,10 @@ class Shelf(Collection):
         return document_counts(Corpus(self.snapshot, self.workers, self.ids).table(OCCURRENCES))
 
 
-def _opening_passages(document: Document) -> list[str]:
+def _opening_passages(document: Document, count: int) -> list[str]:
     return [
         embedded_text(document.title, extent.heading, document.text[extent.start : extent.end])
-        for extent in split_passages(document)[:OPENING_PASSAGES]
+        for extent in split_passages(document)[:count]
     ]
 
 

@@ -16,7 +16,7 @@ from conspect.errors import InputError
 from conspect.indexing.workers import Workers
 from conspect.numeric import Dense, Indices, spread_sample
 from conspect.records import Document
-from conspect.sorting.collection import Collection
+from conspect.sorting.collection import OPENING_PASSAGES, Collection
 from conspect.sorting.confidence import Calibration, Centres
 from conspect.sorting.features import Features, Kind, Space, concepts_of
 from conspect.sorting.lessons import Lesson, category_key
@@ -30,6 +30,8 @@ from conspect.sorting.tokens import tokenize
 
 MOST_UNLABELLED = 4000  # documents learned from: their graph is quadratic in this
 MOST_EMBEDDED = 80  # examples of each category; past these, an example's words are enough
+EXAMPLE_PASSAGES = 800  # embedded in all, where examples are few: each then matters more
+MOST_PASSAGES = 12  # of one example
 FOLDS = 5  # for calibration; three when examples are plentiful
 PLENTIFUL = 1000
 PATTERNS_KEPT = 200  # of each category, for listing
@@ -101,7 +103,8 @@ def prepare(
     keys = [set(map(category_key, labels)) for _, labels in taught]
     targets = np.array([[key in own for key in categories] for own in keys], np.float32)
     numbered = (replace(document, id=str(row)) for row, (document, _) in enumerate(taught))
-    parts = [Collection(numbered, workers, recipe.model)]
+    passages = int(np.clip(EXAMPLE_PASSAGES // len(taught), OPENING_PASSAGES, MOST_PASSAGES))
+    parts = [Collection(numbered, workers, recipe.model, passages)]
     parts += _unlabelled(lesson, parts[0], pool)
     texts = [text for part in parts for text in part.openings()]
     tokens = tokenize(texts)
