@@ -104,6 +104,7 @@ class _Reader:
         particles = self._dependents(frame.predicate, "compound:prt")
         action = [self.lemmas[frame.predicate], *particles, *preposition]
         hedges, denied = self._context(top)
+        hedges += ["question"] * (self.lemmas[0] in ASKING and self.lemmas[-1] != ".")
         modals = [part for part in frame.args if part.role == "ARGM-MOD"]
         hedges += [self.lemmas[index] for part in modals for index in self._inside(part)]
         hedges += [modal for modal in self._modals(top) if modal not in hedges]
@@ -239,10 +240,10 @@ class _Reader:
         )
 
     def _mood(self, root: int) -> list[str]:
-        if "?" in self.lemmas[-2:] or (self.lemmas[0] in ASKING and self.lemmas[-1] != "."):
+        if "?" in self.lemmas[-2:]:
             return ["question"]
         bare = self.tokens[root].xpos == "VB" and not self._dependents(root, *_SUBJECTS, "mark")
         return ["command"] if bare and not self._modals(root) else []
 
 
-CLAUSES = Survey("clauses", 3, Clause, clauses)
+CLAUSES = Survey("clauses", 4, Clause, clauses)

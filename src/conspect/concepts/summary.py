@@ -56,7 +56,7 @@ class _Chooser:
         self.starts = mentions.places("start")[self.used]
 
     def points(
-        self, sentences: Indices, held: Indices, scores: NDArray[np.float64], n: int
+        self, sentences: Indices, held: NDArray[np.integer], scores: NDArray[np.float64], n: int
     ) -> tuple[KeyPoint, ...]:
         """Choose among these sentences one by one, each time for the terms not yet covered.
 
