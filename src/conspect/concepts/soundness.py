@@ -16,10 +16,8 @@ _FAULTS = [
             r"^\W*(?:Similarly|Conversely|First|Second|Third|Step|Note|Notice|Recall|Let|Perhaps)\b",
             0.4,
         ),
-        (
-            r"(?i)\b(?:for example|for instance|suppose|consider|imagine|in this case|in other words)\b",
-            0.4,
-        ),
+        (r"(?i)\b(?:for example|for instance|in this case|in other words)\b", 0.4),
+        (r"(?i)\b(?:suppose|consider|imagine)\b", 0.4),
         (r"(?i)\b(?:figure|table|fig|above|below|following|previous|chapter|section)\b", 0.35),
         (r"(?i)\b(?:this|these|those|we|our|us|I)\b", 0.7),
         (r"\d\D+\d+\D+\d|[$=]", 0.5),
