@@ -154,6 +154,7 @@ class Target(NamedTuple):
 
 _PROSE = "Otters float on their backs. They hold hands: so they stay.\n\n" * 8
 _ENTRY = """format: 1
+threshold: ,5
 evidence: a.evidence
 [Tool: <x> failed]
 status: keep
@@ -186,7 +187,7 @@ TARGETS = {
         check_dictionary,
         [
             (".dict", _ENTRY),
-            (".dict", "threshold: ,5\n# own\n[A: in <x>]\ntrigger: a\nslot: preposition in\nconditions: noun"),
+            (".dict", "# own\n[A: in <x>]\ntrigger: a\nslot: preposition in\nconditions: noun"),
             (".dict", "[A:b]\ntrigger: a\nslot: subject\nconditions: active\nfillers: any;name"),
         ],
     ),
@@ -264,7 +265,9 @@ def functions():
     modules = [module for name, module in sys.modules.items() if name.startswith("conspect.")]
     members = [member for module in modules for member in vars(module).values()]
     members += [each for kind in filter(inspect.isclass, members) for each in vars(kind).values()]
-    return {each for each in filter(inspect.isfunction, members) if each.__module__.startswith(GUIDING)}
+    return {
+        each for each in filter(inspect.isfunction, members) if each.__module__.startswith(GUIDING)
+    }
 
 
 def main():

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -81,7 +81,7 @@ def state(library, out):
 
 
 def try_each_fault(verb, start, place, faults):
-    """Do a verb under each fault in turn, until one leaves it alone. Returns how many stopped it."""
+    """Do a verb under each fault in turn, until one lets it be. Returns how many stopped it."""
 
     @contextmanager
     def fresh():
@@ -109,6 +109,7 @@ def try_each_fault(verb, start, place, faults):
                 assert left == before
                 verb(library, out)
                 assert state(library, out) == after
+    raise AssertionError("the verb never got through")
 
 
 class FailingDisk(apsw.VFS):
@@ -190,7 +191,7 @@ def leaving_free(disk, size):
 
 
 def fill_a_real_disk(start, disk, step):
-    """Run every verb with less and less missing. This process has mounts of its own."""
+    """Run every verb with more and more space left. This process has mounts of its own."""
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk], check=True)
     tempfile.tempdir = str(disk)
     for name, verb in VERBS.items():

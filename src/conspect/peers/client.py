@@ -60,7 +60,9 @@ def call_all(
 def _post(peer: Address, route: str, content: bytes, deadline: float) -> bytes:
     headers = {"Authorization": f"Bearer {peer.token}", "Content-Type": "application/json"}
     url = f"{peer.url}/api/peer/{route}"
-    with _client().stream("POST", url, content=content, headers=headers, timeout=WAIT_SECONDS) as response:
+    with _client().stream(
+        "POST", url, content=content, headers=headers, timeout=WAIT_SECONDS
+    ) as response:
         if response.status_code != httpx.codes.OK:
             raise _RefusalError(_reason(response.status_code))
         received = bytearray()
