@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +19,12 @@ from conspect.extraction.results import Extracted, Extraction, Relation
 from conspect.indexing.frames import FRAMES
 from conspect.indexing.stages import BATCH_CHARACTERS, stage_results
 from conspect.indexing.workers import Workers, batched
-from conspect.language.analysis import analyze_many, analyze_many_with_states, unpack
+from conspect.language.analysis import (
+    analyze_many,
+    analyze_many_with_states,
+    collecting_later,
+    unpack,
+)
 from conspect.language.lexicon import Floats
 from conspect.language.network import LATEST
 from conspect.records import Analysis, Document
@@ -92,19 +95,7 @@ def _checked(paths: Sequence[Path]) -> list[Model]:
     return models
 
 
-@contextmanager
-def _collecting_later() -> Iterator[None]:
-    """A batch makes many objects and no cycles, so searching it for cycles only costs time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_collecting_later()
+@collecting_later()
 def _extract_batch(paths: Sequence[Path], documents: list[Document]) -> list[Extracted]:
     models = {path: load(path) for path in paths}
     releases = {_release(model) for model in models.values()}

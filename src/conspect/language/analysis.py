@@ -1,7 +1,9 @@
 """What does each sentence say? From raw text to tokens, trees and frames, with offsets."""
 
+import gc
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice, pairwise
 from operator import attrgetter
 
@@ -46,6 +48,19 @@ def analyze_many_with_states(
     return list(zip(analyses, np.split(states, np.cumsum(counts, dtype=int))[:-1], strict=True))
 
 
+@contextmanager
+def collecting_later() -> Iterator[None]:
+    """A batch makes many objects and no cycles, so searching it for cycles only costs time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@collecting_later()
 def _analyze(
     documents: Sequence[Document], model: Network, keep_states: bool
 ) -> tuple[list[Analysis], list[Floats]]:
@@ -146,6 +161,7 @@ def pack(analysis: Analysis) -> bytes:
     return zlib.compress(orjson.dumps((analysis.english, columns, sentences)), level=1)
 
 
+@collecting_later()
 def unpack(document_id: str, blob: bytes) -> Analysis:
     """The inverse of `pack`."""
     english, columns, packed = orjson.loads(zlib.decompress(blob))
