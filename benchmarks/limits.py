@@ -167,7 +167,7 @@ def side(name: str, size: int) -> str:
         ran = subprocess.run(
             command, cwd=scratch, env=os.environ | threads, stdout=subprocess.PIPE, text=True
         )
-    return ran.stdout.strip() or "failed, or past a cap"
+    return ran.stdout.strip() or (f"over {SECONDS_CAP} s" if ran.returncode < 0 else "failed")
 
 
 def main() -> None:
