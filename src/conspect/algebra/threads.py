@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_THREADS = 8  # each holds a batch in memory, and Python's own share of the work is serial
+MOST_THREADS = 8  # unless asked for: each holds a batch, and Python's share of the work is serial
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def in_threads(
     task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     """Each item's result, in order. The items are drawn in this thread, and only a little ahead."""
-    threads = min(jobs or os.cpu_count() or 1, MOST_THREADS)
+    threads = jobs or min(os.cpu_count() or 1, MOST_THREADS)
     waiting: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

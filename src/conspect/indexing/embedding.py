@@ -31,7 +31,8 @@ def embedded(
                 for _, heading, _, _, text in change.pieces:
                     yield kept.get((title, heading, text)) or embedded_text(title, heading, text)
 
-    for result in _vectors(passages(), model, workers):
+    batches = batched(passages(), lambda _: 1, EMBED_BATCH)
+    for result in workers.map_on_threads(partial(_embed, model), batches, "passages embedded"):
         vectors += result
         while waiting:
             if isinstance(first := waiting[0], Prepared):
@@ -40,13 +41,6 @@ def embedded(
                 first.vectors = [vectors.popleft() for _ in first.pieces]
             yield waiting.popleft()
     yield from waiting
-
-
-def _vectors(
-    passages: Iterable[str | bytes], model: str, workers: Workers
-) -> Iterator[list[bytes]]:
-    batches = batched(passages, lambda _: 1, EMBED_BATCH)
-    return workers.map_on_threads(partial(_embed, model), batches, "passages embedded")
 
 
 def _embed(model: str, passages: Sequence[str | bytes]) -> list[bytes]:

@@ -7,9 +7,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -61,15 +62,23 @@ class Workers:
         total: int | None = None,
     ) -> Iterator[tuple[Batch, Result]]:
         """As `map`, with each batch beside its result."""
-        return self._counted(self._map(task, iter(batches)), stage, total)
+        done = 0
+        for batch, result in self._map(task, iter(batches)):
+            done += len(batch) if isinstance(batch, Sized) else 1
+            self.report(stage, done, total)
+            yield batch, result
 
     def map_on_threads(
-        self, task: Callable[[Batch], Result], batches: Iterable[Batch], stage: str = ""
-    ) -> Iterator[Result]:
+        self, task: Callable[[Batch], list[Result]], batches: Iterable[Batch], stage: str = ""
+    ) -> Iterator[list[Result]]:
         """As `map`, for a task that leaves the interpreter free, and so needs no new process."""
-        pool = self._cluster if self.scheduler else self._threads
-        paired = self._submit(pool, task, iter(batches), deque())
-        return (result for _, result in self._counted(paired, stage, None))
+        from conspect.algebra.threads import in_threads
+
+        done, mapped = 0, self.map if self.scheduler else partial(in_threads, jobs=self._cores())
+        for results in mapped(task, batches):
+            done += len(results)
+            self.report(stage, done, None)
+            yield results
 
     def map_guarded(
         self,
@@ -82,7 +91,7 @@ class Workers:
         while (first := next(rest, None)) is not None:
             waiting: deque[tuple[Sequence[Item], Future[list[Result]]]] = deque()
             try:
-                for _, results in self._submit(self._apart, task, chain([first], rest), waiting):
+                for _, results in self._submit(task, chain([first], rest), waiting):
                     yield from results
             except _CrashError:
                 suspects = [item for batch, _ in waiting for item in batch]
@@ -92,22 +101,13 @@ class Workers:
                 for half in (suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]):
                     yield from self.map_guarded(task, [half], crashed)
 
-    def _counted(
-        self, paired: Iterator[tuple[Batch, Result]], stage: str, total: int | None
-    ) -> Iterator[tuple[Batch, Result]]:
-        done = 0
-        for batch, result in paired:
-            done += len(batch) if isinstance(batch, Sized) else 1
-            self.report(stage, done, total)
-            yield batch, result
-
     def _map(
         self, task: Callable[[Batch], Result], batches: Iterator[Batch]
     ) -> Iterator[tuple[Batch, Result]]:
         spent = 0.0
         for batch in batches:
             if self.scheduler or (spent > INLINE_SECONDS and self._cores() > 1):
-                yield from self._submit(self._apart, task, chain([batch], batches), deque())
+                yield from self._submit(task, chain([batch], batches), deque())
                 return
             started = time.monotonic()
             result = task(batch)
@@ -116,13 +116,12 @@ class Workers:
 
     def _submit(
         self,
-        pool: Callable[[], AbstractContextManager[_Pool]],
         task: Callable[[Batch], Result],
         batches: Iterator[Batch],
         waiting: deque[tuple[Batch, Future[Result]]],
     ) -> Iterator[tuple[Batch, Result]]:
         """Keep the workers fed. After a crash, `waiting` holds every batch that is unfinished."""
-        with pool() as (executor, width, crash):
+        with self._cluster() if self.scheduler else self._local() as (executor, width, crash):
             try:
                 while True:
                     while len(waiting) < 3 * width and (batch := next(batches, None)) is not None:
@@ -142,17 +141,6 @@ class Workers:
         import loky
 
         return self.jobs or int(loky.cpu_count())
-
-    def _apart(self) -> AbstractContextManager[_Pool]:
-        return self._cluster() if self.scheduler else self._local()
-
-    @contextmanager
-    def _threads(self) -> Iterator[_Pool]:
-        executor = ThreadPoolExecutor(self._cores())
-        try:
-            yield executor, self._cores(), BrokenExecutor
-        finally:
-            executor.shutdown(cancel_futures=True)
 
     @contextmanager
     def _local(self) -> Iterator[_Pool]:

@@ -89,16 +89,6 @@ class Embedder:
             vectors[row] = self._run(self.tokenizer.encode(text[:MOST_CHARACTERS]).ids).mean(axis=0)
         return unit(vectors)
 
-    def states(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """Each word's state in its context: the mean over its pieces, or zero past the limit."""
-        opening, closing = self.tokenizer.encode("").ids
-        pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
-        ids = [piece for word in pieces for piece in word][: MOST_TOKENS - 2]
-        sizes = np.array([len(word) for word in pieces], np.int64)
-        owners = np.repeat(np.arange(len(words)), sizes)[: len(ids)]
-        shares = (owners == np.arange(len(words))[:, None]) / np.maximum(sizes, 1)[:, None]
-        return np.asarray(shares.astype(np.float32) @ self._run([opening, *ids, closing])[1:-1])
-
     def _run(self, ids: Sequence[int]) -> NDArray[np.float32]:
         tokens = np.array([ids], np.int64)
         given = {
