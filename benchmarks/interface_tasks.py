@@ -129,7 +129,11 @@ def sorting(source: Path, documents: dict[str, str]) -> list[Task]:
         task("place", ["place", "--using", clusters], using=clusters),
         task("categorize", ["categorize", "--names", names], "POST categorize", names=NAMES),
         task("correct", ["correct", *mark.values()], "POST correct", **mark),
-        task("learn_categories", learn, examples=examples, output=model, method="patterns"),
+        Task(
+            "learn categories",
+            lambda library: library.learn_categories(examples, output=model, method="patterns"),
+            [learn],
+        ),
         task("patterns", ["patterns", model], model=model),
         Task(
             "evaluate categories",
