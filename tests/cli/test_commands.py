@@ -172,6 +172,14 @@ def test_search_in_a_folder_keeps_to_it(run, notes):
     assert len(run("search", "otters", "--trec", "--ranker", "bm25").out.splitlines()) == 2
 
 
+def test_a_long_table_has_an_aligned_line_for_each_row(run, write_records):
+    records = [{"id": f"d{at}", "title": "{0}\n" + "x" * at, "text": "Otter."} for at in range(300)]
+    run("index", write_records(records), "--fast")
+    header, *lines = run("status", "--list").out.splitlines()
+    assert sorted(line.split()[0] for line in lines) == sorted(one["id"] for one in records)
+    assert {line.index("{0}") for line in lines} == {header.index("title")}
+
+
 def test_a_hit_shows_its_heading_once(run, notes):
     (notes / "my otters.md").write_text("# Otters\n\n## Otters\n\nOtters swim.")
     shown = run("search", "swim", "--in", notes, "--fast", "-n", "1").out

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 WIDEST = 110  # columns; longer lines of prose are hard to read
+MOST_WRAPPED_ROWS = 200  # Rich takes most of a millisecond a row, and a longer table is searched
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,21 +96,41 @@ def print_json(item: Any) -> None:
 
 def print_table(items: Iterable[Any], fields: Sequence[str] = ()) -> None:
     """Print dataclasses or mappings as a plain table: the given fields, or all."""
-    from rich import box
-    from rich.table import Table
-
     rows = [as_row(item) for item in items]
     if not rows:
         return
     names = fields or list(rows[0])
+    labels = [safe(name.replace("_", " ")) for name in names]
+    numeric = [_is_number(rows[0][name]) for name in names]
+    cells = [[safe(_shown(row[name])) for name in names] for row in rows]
+    (_print_wrapped if len(rows) <= MOST_WRAPPED_ROWS else _print_aligned)(labels, numeric, cells)
+
+
+def _print_wrapped(labels: list[str], numeric: list[bool], cells: list[list[str]]) -> None:
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in names:
-        number = isinstance(rows[0][name], int | float) and not isinstance(rows[0][name], bool)
-        label = safe(name.replace("_", " "))
-        table.add_column(label, justify="right" if number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(safe(_shown(row[name])) for name in names))
+    for label, right in zip(labels, numeric, strict=True):
+        table.add_column(label, justify="right" if right else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*row)
     console().print(table)
+
+
+def _print_aligned(labels: list[str], numeric: list[bool], cells: list[list[str]]) -> None:
+    """A line for each row. A cell that is far longer than its column's others overflows."""
+    rows = [[" ".join(cell.split()) for cell in row] for row in (labels, *cells)]
+    widths = [min(max(map(len, column)), WIDEST // 2) for column in zip(*rows, strict=True)]
+    layout = "   ".join(
+        f"{{:{'>' if right else '<'}{width}}}" for right, width in zip(numeric, widths, strict=True)
+    )
+    _make_way()
+    sys.stdout.writelines(layout.format(*row).rstrip() + "\n" for row in rows)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _make_way() -> None:

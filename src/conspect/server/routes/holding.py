@@ -12,6 +12,7 @@ from pydantic import Field
 
 from conspect.errors import NotFoundError
 from conspect.indexing.results import Health, IndexReport, Listed, Status
+from conspect.indexing.workers import batched
 from conspect.library import Library
 from conspect.output.encoding import exported, to_json
 from conspect.reading.limits import MAX_PAGES
@@ -21,6 +22,8 @@ from conspect.server.names import known_id, known_ids
 from conspect.server.originals import is_pdf, original_of, page_picture
 from conspect.server.routes.shapes import AS_JOB, Body, Count, Files, Id, Offset
 from conspect.server.visit import Editor, Reader
+
+EXPORT_BYTES = 1 << 18  # sent at once: each piece costs a trip to a thread
 
 router = APIRouter(tags=["Library"])
 
@@ -67,7 +70,8 @@ def passages(visit: Reader, document: Id) -> list[Passage]:
 def export(visit: Reader) -> Response:
     """Every document, as JSON Lines."""
     lines = (to_json(exported(document)) + b"\n" for document in visit.library.export())
-    return StreamingResponse(lines, media_type="application/x-ndjson")
+    pieces = map(b"".join, batched(lines, len, EXPORT_BYTES))
+    return StreamingResponse(pieces, media_type="application/x-ndjson")
 
 
 @router.get("/original", response_class=Response, responses={200: {"content": {"*/*": {}}}})
