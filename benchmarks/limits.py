@@ -14,24 +14,33 @@ import resource
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
+import httpx
+import numpy as np
 from measuring import print_table
 from scipy.sparse import random_array
 
 import conspect
 from conspect.api.concepts import sentence_graph
+from conspect.output.archives import load_model, save_model
 from conspect.output.tables import write_table
+from conspect.peers.client import call_all
+from conspect.peers.registry import Address
+from conspect.server.running import Server
 from conspect.words.matrix import TermDocumentMatrix
 
 COURSE = Path(__file__).parent.parent / "examples" / "c-course"
 MEMORY_CAP = 6 << 30
-SECONDS_CAP = 100
+SECONDS_CAP = 300
 SENTENCES = re.findall(
     r"[A-Z][a-z ,]{30,}\.", " ".join(path.read_text("utf-8") for path in sorted(COURSE.iterdir()))
 )
@@ -121,6 +130,51 @@ def matrix(size: int) -> Work:
     return partial(found.save, "matrix.csv")
 
 
+def model(size: int) -> Work:
+    save_model("model", "zeros", {}, {"zeros": np.broadcast_to(np.uint8(0), size)})
+    return partial(load_model, "model")
+
+
+def upload(size: int) -> Work:
+    """A server of our own on loopback is sent text files of this many bytes in all."""
+    text = prose(10_000).encode()
+    (file := Path("text")).write_bytes((text * (size // len(text) + 1))[: size // 8])
+    server = Server(usual(10))
+
+    def work() -> None:
+        with server.in_background(), ExitStack() as stack:
+            files = [
+                ("files", (f"{n}.txt", stack.enter_context(file.open("rb")))) for n in range(8)
+            ]
+            headers = {"Authorization": f"Bearer {server.owner_token}"}
+            client = httpx.Client(headers=headers, timeout=SECONDS_CAP, trust_env=False)
+            reply = client.post(f"{server.url}/api/index", files=files)
+        if reply.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+            raise conspect.LimitError(reply.text)
+        reply.raise_for_status()
+
+    return work
+
+
+def peer_answer(size: int) -> Work:
+    """A stand-in peer on loopback answers with this many bytes."""
+
+    class Peer(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + b"[]".ljust(size))
+
+    peer = HTTPServer(("127.0.0.1", 0), Peer)
+    threading.Thread(target=peer.serve_forever, daemon=True).start()
+    peers = {"peer": Address(f"http://127.0.0.1:{peer.server_port}", "token")}
+
+    def work() -> None:
+        if answer := call_all(peers, "statistics", {}, list)["peer"]:
+            raise conspect.LimitError(str(answer))
+
+    return work
+
+
 LIMITS: dict[str, tuple[int, int, Callable[[int], Work]]] = {
     "query-characters": (20_000, 1, partial(query, word, "auto")),
     "query-characters-dirichlet": (20_000, 1, partial(query, word, "dirichlet")),
@@ -139,6 +193,9 @@ LIMITS: dict[str, tuple[int, int, Callable[[int], Work]]] = {
     "marked-pairs": (20_000, 1, pairs),
     "graph-characters": (5000, 1, lambda n: partial(sentence_graph, prose(200)[: n - 1] + ".")),
     "matrix-cells": (5_000_000, 1, matrix),
+    "model-bytes": ((4 << 30) - 1000, 1000, model),
+    "upload-bytes": ((256 << 20) - 4000, 4000, upload),
+    "peer-answer-bytes": (64 << 20, 1, peer_answer),
     "xlsx-rows": (1_048_575, 1, lambda n: partial(write_table, "a.xlsx", [{"n": 1}] * n)),
 }
 """For each name: a size that is allowed, the step to one that is not, and the work of a size."""
@@ -153,7 +210,7 @@ def capped(name: str, size: int) -> None:
     try:
         work()
         outcome = "done"
-    except conspect.LimitError as error:
+    except (conspect.LimitError, conspect.ModelError) as error:
         outcome = "refused"
         print(error, file=sys.stderr)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
