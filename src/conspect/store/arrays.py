@@ -152,6 +152,11 @@ def starts_of(sizes: NDArray[np.integer[Any]]) -> NDArray[np.int64]:
     return starts
 
 
+def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """The array, followed by zeros if it is shorter. It doubles, so growing costs linear time."""
+    return array if len(array) >= size else np.pad(array, (0, max(size - len(array), len(array))))
+
+
 def ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
     """The numbers of several ranges, one range after another."""
     offsets = starts_of(ends - starts)

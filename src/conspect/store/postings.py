@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from conspect.kernels import kernel
 from conspect.language.scanner import Bytes, Offsets, Scan
 from conspect.language.terms import are_stops
-from conspect.store.arrays import Arrays, starts_of
+from conspect.store.arrays import Arrays, starts_of, with_room
 from conspect.store.vocabulary import Numbers
 
 MOST_COUNT = 255  # counts take one byte; no passage needs more to say what it is about
@@ -41,12 +41,15 @@ class Tally:
     def __init__(self) -> None:
         self._words = np.zeros(0, np.int32)
         self._terms = np.zeros(0, np.int32)
+        self._last_rows, self._rows = np.zeros(0, np.int32), 0  # each term's last row, plus 1
 
     def add(self, counts: Counts, term_of: Numbers, terms: int) -> None:
         """Count more passages, whose words have grown the vocabulary to this."""
-        self._words = np.pad(self._words, (0, len(term_of) - len(self._words)))
-        self._terms = np.pad(self._terms, (0, terms - len(self._terms)))
-        _tally(counts, term_of, self._words, self._terms)
+        self._words = with_room(self._words, len(term_of))
+        self._terms = with_room(self._terms, terms)
+        self._last_rows = with_room(self._last_rows, terms)
+        _tally(self._rows, counts, term_of, (self._words, self._terms, self._last_rows))
+        self._rows += len(counts.sizes)
 
     def postings(self, passages: Iterable[Counts], term_of: Numbers, order: Offsets) -> Arrays:
         """The second pass, over the same passages: postings, with the terms in the given order."""
@@ -63,7 +66,7 @@ class Tally:
             "posting_rows": rows,
             "posting_counts": pairs,
             "term_counts": state[order, 2],
-            "word_passages": self._words,
+            "word_passages": self._words[: len(term_of)],
         }
 
 
@@ -97,10 +100,12 @@ def _count(
 
 
 @kernel
-def _tally(counts: Counts, term_of: Numbers, by_word: Numbers, by_term: Numbers) -> None:
-    last_row = np.full(len(by_term), -1, np.int32)
+def _tally(
+    first: int, counts: Counts, term_of: Numbers, tallies: tuple[Numbers, Numbers, Numbers]
+) -> None:
+    by_word, by_term, last_row = tallies
     words, start = counts.words, 0
-    for row, size in enumerate(counts.sizes):
+    for row, size in enumerate(counts.sizes, first + 1):
         for cell in range(start, start + size):
             word = uint32(words[uint64(cell)])
             term = uint32(term_of[word])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from conspect.kernels import kernel
 from conspect.language.scanner import Bytes, Hashes, Scan
 from conspect.language.terms import are_stops, terms_of_lines
-from conspect.store.arrays import Arrays, starts_of
+from conspect.store.arrays import Arrays, starts_of, with_room
 
 Numbers = NDArray[np.int32]
 
@@ -21,17 +21,22 @@ class _Numbering:
     """A hash table that gives each hash the next free number."""
 
     def __init__(self) -> None:
-        self.hashes = np.empty(0, uint64)  # by number
+        self._hashes, self._size = np.empty(0, uint64), 0
         self._slots = np.zeros(0, np.int32)
 
+    @property
+    def hashes(self) -> Hashes:
+        """Each number's hash."""
+        return self._hashes[: self._size]
+
     def number(self, hashes: Hashes) -> Numbers:
-        known = len(self.hashes)
-        self.hashes = np.concatenate([self.hashes, hashes])
-        if 2 * len(self.hashes) >= len(self._slots):
-            self._slots = np.zeros(4 << len(self.hashes).bit_length(), np.int32)
-            _number(self._slots, self.hashes[:known], 0)
-        numbers, size = _number(self._slots, self.hashes, known)
-        self.hashes = self.hashes[:size]
+        most = self._size + len(hashes)
+        self._hashes = with_room(self._hashes, most)
+        self._hashes[self._size : most] = hashes
+        if 2 * most >= len(self._slots):
+            self._slots = np.zeros(4 << most.bit_length(), np.int32)
+            _number(self._slots, self.hashes, 0)
+        numbers, self._size = _number(self._slots, self._hashes[:most], self._size)
         return numbers
 
 
@@ -39,9 +44,14 @@ class Vocabulary:
     """Numbers words across scans, and stems each once."""
 
     def __init__(self) -> None:
-        self.term_of = np.empty(0, np.int32)  # by word
+        self._term_of = np.empty(0, np.int32)
         self._words, self._terms = _Numbering(), _Numbering()
         self._lines = bytearray()
+
+    @property
+    def term_of(self) -> Numbers:
+        """The number of each word's term."""
+        return self._term_of[: len(self._words.hashes)]
 
     @property
     def terms(self) -> Hashes:
@@ -50,9 +60,11 @@ class Vocabulary:
 
     def number(self, found: Scan) -> Numbers:
         """The number of each of a scan's words."""
+        known = len(self._words.hashes)
         numbers = self._words.number(found.hashes)
-        lines = _some_lines(found.lines, numbers >= len(self.term_of)).tobytes()
-        self.term_of = np.concatenate([self.term_of, self._terms.number(terms_of_lines(lines))])
+        lines = _some_lines(found.lines, numbers >= known).tobytes()
+        self._term_of = with_room(self._term_of, len(self._words.hashes))
+        self.term_of[known:] = self._terms.number(terms_of_lines(lines))
         self._lines += lines
         return numbers
 
