@@ -29,7 +29,8 @@ class Ran:
 
 
 @pytest.fixture(autouse=True)
-def _no_ambient_library(monkeypatch):
+def _no_ambient_library(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # or a command would use, or make, the checkout's `.conspect`
     monkeypatch.delenv("CONSPECT_LIBRARY", raising=False)
 
 
