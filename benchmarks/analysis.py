@@ -62,10 +62,10 @@ def time_spacy(texts: list[str], batch_characters: int) -> float:
     return time.process_time() - started
 
 
-def speed(python: str, texts: list[str], spacy_batch: int = 0) -> float:
-    """Words per CPU second in a fresh process: spaCy's if it is given a batch size."""
+def speed(python: str, script: str, texts: list[str], *settings: object) -> float:
+    """Words per CPU second in a fresh process, whose `--child` prints its seconds."""
     ran = subprocess.run(
-        [python, __file__, "--child", str(spacy_batch)],
+        [python, script, "--child", *map(str, settings)],
         input=json.dumps(texts),
         env=os.environ | ONE_THREAD,
         stdout=subprocess.PIPE,
@@ -85,8 +85,11 @@ def main() -> None:
     options = parser.parse_args()
     texts = documents(options.folders, options.words, options.length)
     peer = options.peers_python
-    batch = max(SPACY_BATCH_CHARACTERS, key=lambda size: speed(peer, texts[::3], size))
-    runs = [(speed(sys.executable, texts), speed(peer, texts, batch)) for _ in range(options.runs)]
+    batch = max(SPACY_BATCH_CHARACTERS, key=lambda size: speed(peer, __file__, texts[::3], size))
+    runs = [
+        (speed(sys.executable, __file__, texts, 0), speed(peer, __file__, texts, batch))
+        for _ in range(options.runs)
+    ]
     ours, theirs = map(statistics.median, zip(*runs, strict=True))
     print(f"{sum(len(text.split()) for text in texts):,} words in {len(texts):,} documents")
     print_table(

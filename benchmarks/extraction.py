@@ -12,7 +12,6 @@ DATA holds muc4/, entities/ and relations/. The texts are MUC-4's development re
 import argparse
 import gzip
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -20,7 +19,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from analysis import ONE_THREAD
+from analysis import speed
 
 SPACY_BATCHES = (4, 32)  # The peer gets the better of these.
 SLOW_SHARE = 5  # Models of relations read one in so many of the texts.
@@ -76,19 +75,6 @@ def time_spacy(batch: int, texts: list[str]) -> float:
     return time.process_time() - started
 
 
-def speed(python: str, side: str, setting: object, texts: list[str]) -> float:
-    """Words per CPU second in a fresh process."""
-    ran = subprocess.run(
-        [python, __file__, "--child", side, str(setting)],
-        input=json.dumps(texts),
-        env=os.environ | ONE_THREAD,
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    return sum(len(text.split()) for text in texts) / float(ran.stdout)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
@@ -98,7 +84,9 @@ def main() -> None:
     options = parser.parse_args()
     reports = lines_of(options.data / "muc4/dev.jsonl.gz")[: options.documents]
     texts = [json.loads(line)["text"] for line in reports]
-    peer = max(speed(options.peers_python, "spacy", batch, texts) for batch in SPACY_BATCHES)
+    peer = max(
+        speed(options.peers_python, __file__, texts, "spacy", batch) for batch in SPACY_BATCHES
+    )
     print(f"{'spaCy':17}{peer:8,.0f} words per CPU second")
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("names", *MODELS):
@@ -107,7 +95,7 @@ def main() -> None:
             if name in MODELS:
                 model, took = learn(name, options.data, options.full, Path(scratch))
             some = texts[::SLOW_SHARE] if name.startswith("relations") else texts
-            ours = speed(sys.executable, "conspect", model, some)
+            ours = speed(sys.executable, __file__, some, "conspect", model)
             print(f"{name:17}{ours:8,.0f} {ours / peer:5.2f} times spaCy; {took}", flush=True)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from conspect.answering.phrasing import MODELS
 from conspect.errors import ModelError
-from conspect.language.embeddings import fetch, open_session
+from conspect.language.embeddings import fetch, open_session, open_tokenizer
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION_TOKENS = 64  # a longer question would crowd out the passage
@@ -27,11 +27,8 @@ class Reranker:
 
     def __init__(self) -> None:
         from safetensors.numpy import load_file
-        from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(fetch(MODEL, "tokenizer.json")))
-        tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = open_tokenizer(fetch(MODEL, "tokenizer.json"), None)
         weights = load_file(fetch(MODEL, "model.safetensors"))
         self._words, self._positions, self._segments = (
             weights[f"bert.embeddings.{table}_embeddings.weight"]

@@ -7,7 +7,14 @@ from functools import cache
 
 import numpy as np
 
-from conspect.language.embeddings import DEFAULT_MODEL, MOST_TOKENS, files_of, open_session
+from conspect.language.embeddings import (
+    DEFAULT_MODEL,
+    MOST_TOKENS,
+    files_of,
+    inputs_of,
+    open_session,
+    open_tokenizer,
+)
 from conspect.language.lexicon import Floats
 
 INNER_LAYER = "/encoder/layer.3/output/LayerNorm/Add_1_output_0"
@@ -18,12 +25,8 @@ class WordReader:
     """Reads the model's last layer, and if `layered`, its fourth beside it."""
 
     def __init__(self, layered: bool) -> None:
-        from tokenizers import Tokenizer
-
         vocabulary, weights = files_of(DEFAULT_MODEL)
-        tokenizer = Tokenizer.from_file(str(vocabulary))
-        tokenizer.padding = None
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = open_tokenizer(vocabulary)
         # Protobuf merges what is appended: here a graph (7) with one more output (12) by name (1).
         output = _field(7, _field(12, _field(1, INNER_LAYER.encode())))
         self._session = open_session(weights.read_bytes() + output if layered else weights)
@@ -40,9 +43,7 @@ class WordReader:
         return np.asarray(shares.astype(np.float32) @ self._run([opening, *ids, closing])[1:-1])
 
     def _run(self, ids: Sequence[int]) -> Floats:
-        tokens = np.array([ids], np.int64)
-        given = {"attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
-        layers = self._session.run(None, {"input_ids": tokens, **given})
+        layers = self._session.run(None, inputs_of(ids))
         return np.hstack([scale * own[0] for scale, own in zip(self._scales, layers, strict=True)])
 
 

@@ -49,6 +49,25 @@ def files_of(model: str) -> tuple[Path, Path]:
     return fetch(model, "tokenizer.json"), fetch(model, WEIGHTS)
 
 
+def open_tokenizer(vocabulary: Path, most: int | None = MOST_TOKENS) -> Any:
+    """A tokenizer that pads nothing, and cuts a text at `most` tokens."""
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(str(vocabulary))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(most) if most else None
+    return tokenizer.compile()
+
+
+def inputs_of(ids: Sequence[int]) -> dict[str, NDArray[np.int64]]:
+    """What a BERT graph takes for one text."""
+    tokens = np.array([ids], np.int64)
+    return {
+        "input_ids": tokens,
+        "attention_mask": np.ones_like(tokens),
+        "token_type_ids": np.zeros_like(tokens),
+    }
+
+
 def open_session(model: Path | bytes, tensors: Mapping[str, NDArray[Any]] | None = None) -> Any:
     """An ONNX session on one thread: callers run whole texts in parallel, which scales better.
 
@@ -70,13 +89,8 @@ class Embedder:
     """A mean-pooled transformer. It may be shared between threads."""
 
     def __init__(self, model: str) -> None:
-        from tokenizers import Tokenizer, Truncation
-
         vocabulary, weights = files_of(model)
-        tokenizer = Tokenizer.from_file(str(vocabulary))
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(MOST_TOKENS)
-        self.tokenizer = tokenizer.compile()
+        self.tokenizer = open_tokenizer(vocabulary)
         self._session = open_session(weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.dimensions: int = self._run(self.tokenizer.encode("").ids).shape[1]
@@ -90,12 +104,7 @@ class Embedder:
         return unit(vectors)
 
     def _run(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        tokens = np.array([ids], np.int64)
-        given = {
-            "input_ids": tokens,
-            "attention_mask": np.ones_like(tokens),
-            "token_type_ids": np.zeros_like(tokens),
-        }
+        given = inputs_of(ids)
         return np.asarray(
             self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         )

@@ -46,13 +46,9 @@ def passing(snapshot: Snapshot, conditions: Sequence[str]) -> Mask:
 
 def among(snapshot: Snapshot, documents: Sequence[str]) -> Mask:
     """The rows of the documents that these ids, folders or paths mean."""
-    ids = snapshot.memo("id of each document", lambda: _ids(snapshot))
+    ids = snapshot.ids_of(snapshot.document_starts[:-1])
     chosen = set(select(snapshot, documents))
     return np.asarray(np.array([id in chosen for id in ids], bool)[snapshot.owners])
-
-
-def _ids(snapshot: Snapshot) -> list[str]:
-    return snapshot.ids_of(snapshot.document_starts[:-1])
 
 
 def weighed(request: Request, text: Scored) -> Scored:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from conspect.algebra.threads import in_threads
 from conspect.indexing.workers import Workers
 from conspect.search import expansion, models
 from conspect.search.attributes import among, passing, weighed
@@ -120,9 +119,8 @@ def rank_documents(
     if options == Options("bm25", None, options.where, {}, options.parameters) and n <= MOST_PRUNED:
         # While one thread is in the kernel, another parses its queries or builds its results.
         batches = [texts[at : at + BATCH_QUERIES] for at in range(0, len(texts), BATCH_QUERIES)]
-        with ThreadPoolExecutor(workers.jobs or os.cpu_count()) as pool:
-            ranked = pool.map(partial(_rank_together, first, n), batches)
-            return [ranking for batch in ranked for ranking in batch]
+        ranked = in_threads(partial(_rank_together, first, n), batches, workers.jobs)
+        return [ranking for batch in ranked for ranking in batch]
     rankings = []
     for query in parse_all(texts):
         rankings.append(ranking_of(replace(first, query=query), n))

@@ -116,6 +116,7 @@ def _described(document: Document) -> tuple[str, str]:
 
 
 def _digest(document: Document, metadata: str, layout: str) -> bytes:
+    """Of one JSON list of title, metadata, headings and pages, then the text, as is stored."""
     digest = sha256(f"[{json.dumps(document.title)}, {metadata}, {layout[1:]}".encode())
     digest.update(document.text.encode())
     return digest.digest()[:16]

@@ -6,16 +6,16 @@ and the postings are ever in memory.
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.threads import in_threads
 from conspect.language.scanner import Scan, hash_words, scan
 from conspect.records import context_of
 from conspect.store.arrays import Arrays, Parts, Spools, pack_strings, starts_of, write_arrays
@@ -81,14 +81,11 @@ class Inversion:
 
 def _chunks(catalogue: Catalogue, first_key: int, reach: Reach) -> Iterator[_Chunk]:
     """Scan passages on threads, a few chunks ahead. There is always one chunk."""
-    with ThreadPoolExecutor(_SCANNERS) as scanners:
-        keys = count(first_key, CHUNK_PASSAGES)
-        chunks = (scanners.submit(_chunk, catalogue, key, reach) for key in keys)
-        waiting = deque(islice(chunks, _SCANNERS))
-        while not (chunk := waiting.popleft().result()).is_last:
-            waiting.append(next(chunks))
-            yield chunk
+    keys = count(first_key, CHUNK_PASSAGES)
+    for chunk in in_threads(lambda key: _chunk(catalogue, key, reach), keys, _SCANNERS):
         yield chunk
+        if chunk.is_last:
+            return
 
 
 def _chunk(catalogue: Catalogue, key: int, reach: Reach) -> _Chunk:
