@@ -1,9 +1,47 @@
-"""Where downloads and compiled code go for a user who cannot write to their usual folders."""
+"""Where compiled code and unpacked models are kept, even for a user who has no writable home."""
 
+import logging
+import mmap
 import os
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+
+def kept(name: str, make: Callable[[], bytes], *preferred: Path) -> bytes | mmap.mmap:
+    """Bytes that are slow to make, from the first cache that has them, or else made and cached.
+
+    The name must change whenever they would. The user's own cache follows the preferred folders.
+    """
+    for folder in _folders(preferred):
+        with suppress(OSError, ValueError), (folder / name).open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    data = make()
+    for folder in filter(accepts_files, _folders(preferred)):
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as scratch:
+            with (draft := Path(scratch, name)).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(folder / name)
+            break
+    return data
+
+
+def _folders(preferred: tuple[Path, ...]) -> Iterator[Path]:
+    yield from preferred
+    with suppress(RuntimeError):  # there is no home folder
+        yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "conspect")
+    with suppress(OSError):
+        yield private_cache()
+
+
+@cache
+def announce_compiling() -> None:
+    """Tell the user, once, why this command is slow."""
+    logging.getLogger(__name__).info("Compiling for this machine. That takes some seconds, once.")
 
 
 def accepts_files(folder: Path) -> bool:

@@ -1,16 +1,13 @@
-"""The one way in which hot loops are compiled."""
+"""Hot loops, compiled and run by numba. Those of commands that must start quickly are `native`."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Any, TypeVar, cast
 
-from conspect.caches import private_cache
+from conspect.caches import announce_compiling, private_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_log = logging.getLogger(__name__)
 
 
 class _Kernel:
@@ -66,15 +63,10 @@ def _quicken(files: Any) -> None:
             initialize(arguments[-1])
             if compiled := load(*arguments):
                 return compiled
-            _announce_compiling()
+            announce_compiling()
         return plain(*arguments)
 
     files.load_overload = load_overload
-
-
-@cache
-def _announce_compiling() -> None:
-    _log.info("Compiling for this machine. That takes some seconds, this once.")
 
 
 def kernel(function: Function) -> Function:

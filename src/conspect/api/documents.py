@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -84,18 +84,22 @@ class DocumentVerbs(LibraryBase):
         `embed_seconds` leaves for later the embedding that takes longer than that. With `embed` or
         `model`, no source need be named.
         """
-        from conspect.indexing import writer
-        from conspect.indexing.background import is_inverted
-        from conspect.indexing.sources import listed
+        from conspect.indexing.background import is_inverted, standing_by
 
         named = as_list(*sources) if (embed or model) and self.exists else _at_least_one(sources)
-        with listed(named) as listings:
+        with standing_by(self.path, self.workers.jobs) as follower, ExitStack() as stack:
+            from conspect.indexing import writer
+            from conspect.indexing.sources import listed
+
+            listings = stack.enter_context(listed(named))
             writer.create(self.path, fast=fast, model=model, embed=embed)
             columns = Columns(text_column, id_column)
             patterns = [exclude] if isinstance(exclude, str) else list(exclude)
             report = IndexReport(0, 0, 0, 0 if named else self.status().documents, ())
             if named:
-                report = writer.index(self.path, listings, columns, self.workers, patterns)
+                report = writer.index(
+                    self.path, listings, columns, self.workers, patterns, follower
+                )
         deadline = time.monotonic() + (math.inf if embed_seconds is None else embed_seconds)
         if failure := self._embed(lambda: time.monotonic() >= deadline):
             if embed or isinstance(failure, LibraryError):

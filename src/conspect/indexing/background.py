@@ -1,29 +1,25 @@
 """Builds a new library's postings while `index` still reads, so that neither has to wait.
 
-For a large source that is done by another process, which runs this module and is told of each
-commit on its standard input. Loading numba and stemming then keep off the reader's interpreter.
+Where it can, a copy of this process does that, so that stemming keeps off the writer's interpreter.
 """
 
 from __future__ import annotations
 
-import gc
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from conspect.indexing.workers import ONE_THREAD
-from conspect.store.catalogue import Catalogue
-
-APART_BYTES = 4_000_000  # of sources; for fewer, a process saves less than it takes to start
-_DONE = b"done\n"
+from conspect.indexing.forks import Channel, can_fork, forked
+from conspect.store.catalogue import FILE, Catalogue
 
 OnCommit = Callable[[int], None]
 """What a writer calls after each commit, with the next free key."""
+
+Follower = Callable[[], AbstractContextManager[OnCommit]]
+"""Follows, for the length of its block, a writer that only adds passages to an empty library."""
 
 
 class _Growth:
@@ -49,12 +45,14 @@ class _Growth:
             return key < self._next_key and not self.failed
 
 
-def inverting_alongside(
-    folder: Path, size: int, jobs: int | None
-) -> AbstractContextManager[OnCommit]:
-    """Follow a writer that only adds passages to an empty library, and tells of each commit."""
-    apart = size > APART_BYTES and (jobs or os.cpu_count() or 1) > 1 and "numba" not in sys.modules
-    return _in_a_process(folder) if apart else _on_a_thread(folder)
+@contextmanager
+def standing_by(folder: Path, jobs: int | None) -> Iterator[Follower]:
+    """A follower, to be had before the library is made. It gets ready while sources are listed."""
+    if jobs != 1 and not (folder / FILE).exists() and can_fork():
+        with forked(partial(_serve, folder)) as channel:
+            yield partial(_in_a_process, channel)
+    else:
+        yield partial(_on_a_thread, folder)
 
 
 def is_inverted(catalogue: Catalogue) -> bool:
@@ -64,20 +62,24 @@ def is_inverted(catalogue: Catalogue) -> bool:
 
 
 @contextmanager
-def _in_a_process(folder: Path) -> Iterator[OnCommit]:
+def _in_a_process(channel: Channel) -> Iterator[OnCommit]:
     """If the process fails, whoever first needs the postings builds them, and reports why not."""
-    command = [sys.executable, "-P", "-m", __name__, str(folder)]
-    settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | ONE_THREAD
-    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(command, 0, stdin=pipe, stderr=nowhere, env=settings) as follower:
 
-        def tell(line: bytes) -> None:
-            with suppress(OSError):
-                assert follower.stdin
-                follower.stdin.write(line)
+    def tell(next_key: int | None) -> None:
+        with suppress(BrokenExecutor):
+            channel.send(next_key)
 
-        yield lambda next_key: tell(b"%d\n" % next_key)
-        tell(_DONE)
+    yield tell
+    tell(None)
+    with suppress(BrokenExecutor):
+        channel.receive()
+
+
+def _serve(folder: Path, channel: Channel) -> None:
+    with _on_a_thread(folder) as advance:
+        for next_key in iter(channel.receive, None):
+            advance(next_key)
+    channel.send(None)
 
 
 @contextmanager
@@ -99,19 +101,11 @@ def _follow(folder: Path, growth: _Growth) -> None:
     from conspect.store.derived import Derived, writing_in
     from conspect.store.inversion import Inversion
 
-    scan([])  # numba starts while the first files are read
-    with ExitStack() as stack:
-        stack.enter_context(closing((catalogue := Catalogue(folder)).sql))
-        inversion = stack.enter_context(closing(Inversion(folder)))
+    scan([], parts=True)  # the kernels load while the first files are read
+    if not growth.reach(0):
+        return
+    with closing((catalogue := Catalogue(folder)).sql), closing(Inversion(folder)) as inversion:
         with writing_in(folder):
             inversion.read(catalogue, 0, growth.reach)
         if not growth.failed:
             Derived(catalogue).keep_base(inversion)
-
-
-if __name__ == "__main__":
-    gc.set_threshold(100_000)  # at Python's 700, collecting would slow numba's import by half
-    with _on_a_thread(Path(sys.argv[1])) as advance:
-        while (told := sys.stdin.buffer.readline()) != _DONE:
-            advance(int(told))  # an empty line, from a writer that ended early, fails the follower
-    os._exit(0)

@@ -7,13 +7,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from conspect.errors import ConspectError, InputError
+from conspect.indexing.forks import ONE_THREAD, can_fork, forked_pool
 from conspect.records import Progress
 
 if TYPE_CHECKING:
@@ -22,11 +24,11 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
-_Pool = tuple[Executor, int, type[Exception]]  # with its width, and its error for a crash
+_Pool = tuple[Callable[[Any], Future[Any]], int, type[Exception]]
+"""What submits a batch, how many run at once, and the error that tells of a crash."""
 
 INLINE_SECONDS = 1.0  # a job shorter than this is done before new processes would be ready
 CONNECT_SECONDS = 20
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,12 +123,12 @@ class Workers:
         waiting: deque[tuple[Batch, Future[Result]]],
     ) -> Iterator[tuple[Batch, Result]]:
         """Keep the workers fed. After a crash, `waiting` holds every batch that is unfinished."""
-        with self._cluster() if self.scheduler else self._local() as (executor, width, crash):
+        with (self._cluster if self.scheduler else self._local)(task) as (submit, width, crash):
             try:
                 while True:
                     while len(waiting) < 3 * width and (batch := next(batches, None)) is not None:
                         waiting.append((batch, Future()))
-                        waiting[-1] = (batch, executor.submit(task, batch))
+                        waiting[-1] = (batch, submit(batch))
                     if not waiting:
                         return
                     result = waiting[0][1].result()
@@ -144,23 +146,13 @@ class Workers:
         return self.jobs or int(loky.cpu_count())
 
     @contextmanager
-    def _local(self) -> Iterator[_Pool]:
-        from multiprocessing import Pipe
-
-        import loky  # unlike multiprocessing, it does not run the caller's script again
-
-        lifeline, held = Pipe(duplex=False)
-        executor = loky.ProcessPoolExecutor(
-            self.cores(), initializer=_follow, initargs=(lifeline,), env=ONE_THREAD
-        )
-        with lifeline, held:
-            try:
-                yield executor, self.cores(), BrokenExecutor
-            finally:
-                executor.shutdown(kill_workers=True)
+    def _local(self, task: Callable[[Batch], Result]) -> Iterator[_Pool]:
+        pool = forked_pool if can_fork() else _spawned_pool
+        with pool(task, width := self.cores()) as submit:
+            yield submit, width, BrokenExecutor
 
     @contextmanager
-    def _cluster(self) -> Iterator[_Pool]:
+    def _cluster(self, task: Callable[[Batch], Result]) -> Iterator[_Pool]:
         try:
             from distributed import Client, KilledWorker
         except ImportError as error:
@@ -173,7 +165,11 @@ class Workers:
             ) from error
         with client:
             threads = sum(client.nthreads().values())
-            yield client.get_executor(pure=False), max(threads, 1), KilledWorker
+            yield (
+                partial(client.get_executor(pure=False).submit, task),
+                max(threads, 1),
+                KilledWorker,
+            )
 
 
 class _CrashError(ConspectError):
@@ -192,6 +188,25 @@ def batched(items: Iterable[Item], size: Callable[[Item], int], most: int) -> It
             batch, total = [], 0
     if batch:
         yield batch
+
+
+@contextmanager
+def _spawned_pool(
+    task: Callable[[Batch], Result], width: int
+) -> Iterator[Callable[[Batch], Future[Result]]]:
+    from multiprocessing import Pipe
+
+    import loky  # unlike multiprocessing, it does not run the caller's script again
+
+    lifeline, held = Pipe(duplex=False)
+    executor = loky.ProcessPoolExecutor(
+        width, initializer=_follow, initargs=(lifeline,), env=ONE_THREAD
+    )
+    with lifeline, held:
+        try:
+            yield partial(executor.submit, task)
+        finally:
+            executor.shutdown(kill_workers=True)
 
 
 def _follow(lifeline: Connection) -> None:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from conspect.errors import InputError, LibraryError, UsageError
 from conspect.indexing import moves, uploads
-from conspect.indexing.background import inverting_alongside
+from conspect.indexing.background import Follower
 from conspect.indexing.moves import MoveTracker
 from conspect.indexing.plan import make_plan
 from conspect.indexing.results import IndexReport
@@ -68,6 +68,7 @@ def index(
     columns: Columns,
     workers: Workers,
     exclude: Sequence[str] = (),
+    follower: Follower | None = None,
 ) -> IndexReport:
     """Bring the library level with the listed sources."""
     with _writing(folder) as (catalogue, entries), closing((before := Catalogue(folder)).sql):
@@ -75,12 +76,10 @@ def index(
         if not plan.is_first or entries.keys(HIDDEN):  # it keeps the log from being emptied
             before.sql.freeze()
         tracker = MoveTracker(catalogue, before, entries, plan)
-        size = sum(file.size for file in plan.to_read)
         outdated = uploads.superseded_among(catalogue, plan.to_read)
-        follows = plan.is_first and plan.to_read
         with (
-            inverting_alongside(folder, size, workers.jobs)
-            if follows
+            follower()
+            if follower and plan.is_first and plan.to_read
             else nullcontext() as on_commit
         ):
             report = Update(tracker, plan, workers, on_commit).run()

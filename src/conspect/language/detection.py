@@ -7,9 +7,12 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
+from numpy.typing import DTypeLike, NDArray
 
-from conspect.language.languages import ENGLISH, UNKNOWN, Language, language
+from conspect.caches import kept
+from conspect.language.languages import CODE, ENGLISH, UNKNOWN, Language, language
 
 FEWEST_WORDS = 6  # Fewer words cannot tell a language from a list of names.
 FEWEST_LETTERS = 12  # The same, for scripts that put no spaces between words.
@@ -102,10 +105,29 @@ def _vocabulary() -> frozenset[str]:
 
 @cache
 def _detector() -> Any:
+    """py3langid takes most of a second to unpack its model, so the tables are kept unpacked."""
+    from py3langid import __version__, langid
+
+    packed = cache(_packed_detector)
+
+    def table(name: str, kind: DTypeLike) -> NDArray[Any]:
+        def unpack() -> bytes:
+            return np.asarray(getattr(packed(), name), kind).tobytes()
+
+        return np.frombuffer(kept(f"py3langid-{__version__}-{name}", unpack), kind)
+
+    codes = table("nb_classes", CODE).astype(str).tolist()
+    weights = table("nb_ptc", np.float16).reshape(-1, len(codes))
+    moves, rows, features = (table(f"tk_{n}", np.int32).data for n in ("nextmove", "row", "output"))
+    priors = table("nb_pc", np.float32)
+    return langid.LanguageIdentifier(weights, priors, codes, moves, features, True, tk_row=rows)
+
+
+def _packed_detector() -> Any:
     """Without dialects and creoles, for which it often takes their larger neighbours."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE)
     detector.set_languages([code for code in detector.labels if len(code) == 2 or code == "zxx"])
     return detector
 

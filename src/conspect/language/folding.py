@@ -6,9 +6,10 @@ import re
 import unicodedata
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
+from conspect.native import native
 
 Codes = NDArray[np.uint32]
 
@@ -31,12 +32,12 @@ def fold(text: str) -> bytes:
     # This is NFKC, in two steps of which the slow second is mostly found needless.
     text = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text)))
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    if not (folded := _folded.take(codes)).all():
-        for code in set(codes[folded == 0].tolist()):
+    out = np.empty(12 * len(codes), np.uint8)  # a pair and a character of three bytes, and spaces
+    while (size := _write_folded(codes, _folded, out)) < 0:
+        for code in set(codes[_folded.take(codes) == 0].tolist()):
             in_word = unicodedata.category(chr(code))[0] in "LMN"
             _folded[code] = _MARKS.get(chr(code), ord(chr(code).lower()[0]) if in_word else _SPACE)
-        folded = _folded.take(codes)
-    return _with_pairs(folded).tobytes().decode("utf-32-le").encode()
+    return out[:size].tobytes()
 
 
 def is_unspaced(word: str) -> bool:
@@ -44,20 +45,36 @@ def is_unspaced(word: str) -> bool:
     return any(first <= ord(word[0]) <= last for first, last in _UNSPACED)
 
 
-@kernel
-def _with_pairs(codes: Codes) -> Codes:
-    out = np.full(6 * len(codes), _SPACE, np.uint32)
-    size = previous = 0
-    for code in codes:
+@native
+def _write_folded(codes: Codes, folded: Codes, out: NDArray[np.uint8]) -> int:
+    """Write what the characters become, and return the size, or -1 if one of them is new."""
+    size = previous = int(np.int64(0))  # a literal would have callees compiled twice
+    for at in range(len(codes)):
+        code, unspaced = int(np.int64(folded[codes[uint64(at)]])), False
+        if not code:
+            return -1
         if code == _DROPPED:
             continue
-        unspaced = False
-        for first, last in _UNSPACED:
-            unspaced |= first <= code <= last
-        if unspaced and previous:
-            out[size], out[size + 1] = previous, code
-            size += 2
-        out[size + unspaced] = code
-        size += 3 if unspaced else 1
-        previous = code if unspaced else 0
-    return out[:size]
+        if code >= _UNSPACED[0][0]:
+            for first, last in _UNSPACED:
+                unspaced |= first <= code <= last
+        if unspaced:
+            if previous:
+                size = _write_utf8(code, out, _write_utf8(previous, out, size))
+            out[size] = _SPACE
+        size = _write_utf8(code, out, size + unspaced)
+        out[uint64(size)] = _SPACE
+        size, previous = size + unspaced, code * unspaced
+    return size
+
+
+@native
+def _write_utf8(code: int, out: NDArray[np.uint8], size: int) -> int:
+    if code < 0x80:
+        out[uint64(size)] = code
+        return size + 1
+    following = 1 + (code >= 0x800) + (code >= 0x10000)
+    out[size] = 0xFF80 >> following | code >> 6 * following
+    for byte in range(1, following + 1):
+        out[size + byte] = 0x80 | code >> 6 * (following - byte) & 0x3F
+    return size + following + 1

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from conspect.language.scanner import Hashes, Scan, hash_lines, hash_words, scan, words_of
 
-VERSION = 2  # raise it whenever a text would give other terms, so that postings are rebuilt
+VERSION = 3  # raise it whenever a text would give other terms, so that postings are rebuilt
 CODE = "S4"  # the NumPy type of a language's code
 
 _MAY_HAVE_ACCENTS = re.compile(r"[^0-9a-z\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul have none

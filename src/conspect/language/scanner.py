@@ -15,13 +15,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
 from conspect.language.folding import fold
+from conspect.native import native
 
 LONGEST_WORD = 64  # bytes; a SHA-256 digest is found, a line of base64 is not
 MOST_PARTS = 8  # a word with more is a key or a digest
@@ -35,18 +37,7 @@ _HASH_PRIME = uint64(0x100000001B3)
 _MIXER = uint64(0x9E3779B97F4A7C15)
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
 _JOINS = np.array([chr(byte) in "-_." for byte in range(256)])
-_APOSTROPHE, _PLUS, _SHARP, _NEWLINE, _SPACE = b"'+#\n "
-_LOWER, _UPPER, _DIGIT, _GROUPING = 1, 2, 3, 4
-_CLASSES = np.array(
-    [
-        _LOWER * (97 <= byte <= 122)
-        + _UPPER * (65 <= byte <= 90)
-        + _DIGIT * (48 <= byte <= 57)
-        + _GROUPING * (byte in b",.")
-        for byte in range(256)
-    ],
-    np.uint8,
-)
+_APOSTROPHE, _PLUS, _SHARP, _COMMA, _POINT, _NEWLINE, _SPACE = b"'+#,.\n "
 _LOOK_AHEAD = b"\n" * 16
 _FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], uint64)
 
@@ -77,19 +68,40 @@ class Scan:
         return cls(tokens, bounds, lines, np.concatenate([each.hashes for each in scans]))
 
 
+class _Table(NamedTuple):
+    """An open-addressing table of one scan's words. A slot holds a word's number, plus 1."""
+
+    bits: int
+    slots: NDArray[np.uint32]
+    keys: Hashes  # by a slot's value
+    hashes: Hashes
+    lines: Bytes
+
+    @classmethod
+    def of(cls, bits: int) -> _Table:
+        words = 1 << bits - 1
+        keys, hashes = np.empty(words + 1, uint64), np.empty(words, uint64)
+        lines = np.empty(words * (LONGEST_WORD + 1), np.uint8)
+        return cls(bits, np.zeros(2 * words, np.uint32), keys, hashes, lines)
+
+
 def scan(texts: Sequence[str], *, compounds: bool = True, parts: bool = False) -> Scan:
     """Split texts into lower-case words, numbered in order of first appearance."""
     folded = [fold(text) for text in texts]
     data = np.frombuffer(bytearray(b"\n").join([*folded, _LOOK_AHEAD]), np.uint8)
-    ends = np.cumsum([len(text) + 1 for text in folded], dtype=np.int64)
+    bounds = np.array([0, *accumulate(len(text) + 1 for text in folded)], np.int64)
     if parts:
-        data, ends = _with_parts(data, ends)
-    tokens = np.empty(len(data), np.int32)
-    bits = (len(data) // 32 + 64).bit_length()
+        plain, data = data, np.empty(3 * len(data), np.uint8)
+        data = data[: _with_parts(plain, bounds, np.empty(len(plain), np.uint8), data)]
+    tokens, counted = np.empty(len(data), np.int32), np.zeros_like(bounds)
+    longest = 3 * max(map(len, folded), default=0) + len(_LOOK_AHEAD)  # with its parts
+    room, bits = np.empty((3, longest), np.int64), (len(data) // 32 + 64).bit_length()
     while True:
-        bounds, lines, hashes = _scan(data, ends, bits, compounds, tokens)
-        if len(bounds):
-            return Scan(tokens[: bounds[-1]], bounds, lines, hashes)
+        table = _Table.of(bits)
+        if (size := _scan(data, bounds, compounds, room, table, (tokens, counted))) >= 0:
+            lines = table.lines[:size]
+            words = np.count_nonzero(lines == _NEWLINE)
+            return Scan(tokens[: counted[-1]], counted, lines, table.hashes[:words])
         bits += 2
 
 
@@ -117,39 +129,60 @@ def hash_words(words: Sequence[str]) -> Hashes:
 
 def hash_lines(lines: bytes) -> Hashes:
     """The same for words that are each followed by a line feed."""
-    return _hash_lines(np.frombuffer(bytearray(lines), np.uint8))
+    hashes = np.empty(lines.count(b"\n"), uint64)
+    _hash_lines(np.frombuffer(lines.lower(), np.uint8), hashes)
+    return hashes
 
 
 def word_spans(text: bytes, hashes: Hashes) -> list[tuple[int, int]]:
     """Where the text has words with these hashes, in bytes."""
-    found = _spans_of(np.frombuffer(bytearray(text + _LOOK_AHEAD), np.uint8), len(text), hashes)
-    return [(start, end) for start, end in found.tolist()]
+    data = np.frombuffer(text.lower() + _LOOK_AHEAD, np.uint8)
+    room = np.empty((3, len(data)), np.int64)
+    count = _spans_of(data, len(text), np.ascontiguousarray(hashes), room)
+    return list(zip(*room[1:, :count].tolist(), strict=True))
 
 
-@kernel
-def _with_parts(data: Bytes, ends: Offsets) -> tuple[Bytes, Offsets]:
-    """The texts, each followed by the parts of its words and by its numbers without grouping."""
-    out, out_ends = np.empty(3 * len(data), np.uint8), np.empty_like(ends)
-    size = start = int(np.int64(0))
-    for text, end in enumerate(ends):
-        for at in range(start, end):
-            out[uint64(size + at - start)] = data[uint64(at)]
-        size, done = size + end - start, start
-        for at in range(start + 1, end):
-            before, own = _CLASSES[data[uint64(at - 1)]], _CLASSES[data[uint64(at)]]
-            if (_LOWER < own < _GROUPING) & (before > 0) | (before == _DIGIT) and at >= done:
-                size, done = _write_parts(data, start, at, out, size)
-        out_ends[text], start = size, end
-    for at in range(start, len(data)):
-        out[size + at - start] = data[at]
-    return out[: size + len(data) - start], out_ends
+@native
+def _with_parts(data: Bytes, bounds: Offsets, signs: Bytes, out: Bytes) -> int:
+    """Write each text, then the parts of its words and its numbers without grouping.
+
+    Moves the bounds to suit, and returns the size.
+    """
+    _mark_signs(data, signs)
+    size = start = int(np.int64(0))  # a literal would have callees compiled twice
+    for text in range(1, len(bounds)):
+        end = bounds[text]
+        size, at = _copy(data, start, end, out, size), start + 1
+        while at < end:
+            if signs[uint64(at)]:
+                size, at = _write_parts(data, start, at, out, size)
+            else:
+                at += 1 if _eight_bytes(signs, at, end) else 8
+        bounds[text], start = size, end
+    return _copy(data, start, len(data), out, size)
 
 
-@kernel
+@native
+def _mark_signs(data: Bytes, signs: Bytes) -> None:
+    """Mark each byte before which a word may be cut, or a number grouped. This is vectorized."""
+    for at in range(len(data) - 2):
+        before, own, after = data[uint64(at)], data[uint64(at + 1)], data[uint64(at + 2)]
+        grouping = ((own == _COMMA) | (own == _POINT)) & _is_digit(after)
+        capital = _is_letter(before) & _is_upper(own) & (_is_lower(before) | _is_lower(after))
+        number_ends = _is_digit(before) & (_is_letter(own) | grouping)
+        signs[uint64(at + 1)] = capital | number_ends | (_is_letter(before) & _is_digit(own))
+
+
+@native
+def _copy(data: Bytes, start: int, end: int, out: Bytes, size: int) -> int:
+    for at in range(end - start):
+        out[uint64(size + at)] = data[uint64(start + at)]
+    return size + end - start
+
+
+@native
 def _write_parts(data: Bytes, floor: int, at: int, out: Bytes, size: int) -> tuple[int, int]:
     """Write the parts of the word before a place. Returns the new size, and where to go on."""
-    if not _IN_WORD[data[at - 1]]:
-        return size, at
     start = end = at
     while start > floor and _IN_WORD[data[start - 1]]:
         start -= 1
@@ -160,10 +193,10 @@ def _write_parts(data: Bytes, floor: int, at: int, out: Bytes, size: int) -> tup
         if place > start and _is_cut(data, start, place):
             out[written] = _SPACE
             written, cuts = written + 1, cuts + 1
-        figures += place > start and _is_digit(data, place) != _is_digit(data, place - 1)
+        figures += place > start and _is_digit(data[place]) != _is_digit(data[place - 1])
         out[written] = data[place]
         written += 1
-    number = end - start <= 3 and _is_digit(data, start) and not figures
+    number = end - start <= 3 and _is_digit(data[start]) and not figures
     while number and _is_group(data, end):
         for place in range(end + 1, end + 4):
             out[written] = data[place]
@@ -174,37 +207,45 @@ def _write_parts(data: Bytes, floor: int, at: int, out: Bytes, size: int) -> tup
     return written + 1 if kept else size, end + 1
 
 
-@kernel
-def _is_digit(data: Bytes, at: int) -> bool:
-    return bool(_CLASSES[data[at]] == _DIGIT)
+@native
+def _is_digit(byte: int) -> bool:
+    return bool(np.uint8(byte - 48) < 10)
 
 
-@kernel
+@native
+def _is_upper(byte: int) -> bool:
+    return bool(np.uint8(byte - 65) < 26)
+
+
+@native
+def _is_lower(byte: int) -> bool:
+    return bool(np.uint8(byte - 97) < 26)
+
+
+@native
+def _is_letter(byte: int) -> bool:
+    return _is_upper(byte) | _is_lower(byte) | (byte > 127)
+
+
+@native
 def _is_group(data: Bytes, at: int) -> bool:
     """Whether a comma or point, and three digits, end a word here."""
-    digits = _is_digit(data, at + 1) and _is_digit(data, at + 2) and _is_digit(data, at + 3)
-    return bool(_CLASSES[data[at]] == _GROUPING and digits and not _IN_WORD[data[at + 4]])
+    digits = _is_digit(data[at + 1]) & _is_digit(data[at + 2]) & _is_digit(data[at + 3])
+    return bool(((data[at] == _COMMA) | (data[at] == _POINT)) & digits & ~_IN_WORD[data[at + 4]])
 
 
-@kernel
+@native
 def _is_cut(data: Bytes, start: int, at: int) -> bool:
     """`250|mg`, `lab|7`, `parse|Total` and `HTTP|Server`; but not `p53`, `mRNA` or `URLs`."""
-    before, own, after = _CLASSES[data[at - 1]], _CLASSES[data[at]], _CLASSES[data[at + 1]]
-    if before == _DIGIT or own == _DIGIT:
-        return bool(before != own and (before == _DIGIT or at > start + 1))
-    if own != _UPPER or at < start + 2:
-        return False
-    word = after == _LOWER and _CLASSES[data[at + 2]] == _LOWER
-    return bool(word or (before == _LOWER and _LOWER <= after <= _UPPER))
+    before, own, after = data[at - 1], data[at], data[at + 1]
+    if _is_digit(before) != _is_digit(own):
+        return _is_digit(before) | (at > start + 1)
+    word = _is_lower(after) & _is_lower(data[at + 2])
+    hump = _is_lower(before) & (_is_lower(after) | _is_upper(after))
+    return _is_upper(own) & (at >= start + 2) & (word | hump)
 
 
-@kernel
-def _lower(data: Bytes) -> None:
-    for at in range(len(data)):
-        data[at] |= 32 * (np.uint8(data[at] - 65) < 26)
-
-
-@kernel
+@native
 def _hash(data: Bytes, start: int, end: int) -> uint64:
     value = _HASH_START
     for at in range(start, end):
@@ -212,19 +253,18 @@ def _hash(data: Bytes, start: int, end: int) -> uint64:
     return value
 
 
-@kernel
-def _hash_lines(data: Bytes) -> Hashes:
-    _lower(data)
-    hashes = np.empty(len(data), uint64)
-    start = line = 0
+@native
+def _hash_lines(data: Bytes, hashes: Hashes) -> None:
+    value, line = _HASH_START, 0
     for at in range(len(data)):
         if data[at] == _NEWLINE:
-            hashes[line] = _hash(data, start, at)
-            start, line = at + 1, line + 1
-    return hashes[:line].copy()
+            hashes[line] = value
+            value, line = _HASH_START, line + 1
+        else:
+            value = (value ^ uint64(data[at])) * _HASH_PRIME
 
 
-@kernel
+@native
 def _eight_bytes(data: Bytes, start: int, end: int) -> uint64:
     """The first eight bytes of a span, or all that it has. The compiler makes this one load."""
     value = uint64(0)
@@ -233,7 +273,7 @@ def _eight_bytes(data: Bytes, start: int, end: int) -> uint64:
     return value & _FIRST_BYTES[uint64(min(max(end - start, 0), 8))]  # type: ignore[no-any-return]
 
 
-@kernel
+@native
 def _key(data: Bytes, start: int, end: int) -> uint64:
     """What tells words apart within one scan. Unlike `_hash`, it takes no step for each byte."""
     if end - start > 16:
@@ -242,11 +282,10 @@ def _key(data: Bytes, start: int, end: int) -> uint64:
     return ((mixed ^ (mixed >> uint64(32))) + _eight_bytes(data, start + 8, end)) * _MIXER
 
 
-@kernel
-def _find_words(
-    data: Bytes, text: tuple[int, int], compounds: bool, edges: Offsets, spans: Offsets
-) -> int:
-    """Write the span of each word of one text, and return how many there are."""
+@native
+def _find_words(data: Bytes, text: tuple[int, int], compounds: bool, room: Offsets) -> int:
+    """Write the starts and ends of one text's words in the last two rows, and count them."""
+    edges, starts, ends = room[0], room[1], room[2]
     size, inside = 0, False
     for at in range(text[0], text[1]):
         edges[uint64(size)] = at
@@ -259,7 +298,7 @@ def _find_words(
         edge += 2
         if data[uint64(end)] == _APOSTROPHE and edges[edge] == end + 1 >= edges[edge + 1] - 2:
             end, edge = edges[edge + 1], edge + 2  # it's and we'll, not l'homme
-        spans[uint64(count), 0], spans[uint64(count), 1] = start, end
+        starts[uint64(count)], ends[uint64(count)] = start, end
         count += 1
         mark, following = data[uint64(end)], edges[uint64(edge)]
         if _JOINS[mark] & (following == end + 1):
@@ -267,65 +306,58 @@ def _find_words(
         suffix = 0
         if (mark == _PLUS) | (mark == _SHARP) and following != end + 1:
             suffix = 1 if mark == _SHARP else 2 * (data[end + 1] == _PLUS)
-        spans[uint64(count), 0], spans[uint64(count), 1] = first, end + suffix
+        starts[uint64(count)], ends[uint64(count)] = first, end + suffix
         count += compounds & ((suffix > 0) | (start > first))
         first = following
     return count
 
 
-@kernel
+@native
 def _scan(
-    data: Bytes, ends: Offsets, bits: int, compounds: bool, tokens: NDArray[np.int32]
-) -> tuple[Offsets, Bytes, Hashes]:
-    """Number the words with a table of `2 ** bits` slots. Empty bounds ask for a larger table."""
-    _lower(data)
-    slots = np.zeros(1 << bits, np.uint32)
-    keys, hashes = np.zeros(len(slots) // 2 + 1, uint64), np.empty(len(slots) // 2, uint64)
-    lines = np.empty(len(hashes) * (LONGEST_WORD + 1), np.uint8)
-    bounds = np.zeros(len(ends) + 1, np.int64)
-    longest = start = int(np.int64(0))  # a literal would have callees compiled twice
-    for end in ends:
-        longest, start = max(longest, end - start), end
-    edges, spans = np.empty(longest + 2, np.int64), np.empty((longest + 1, 2), np.int64)
-    count, words, written, start = 0, 0, 0, int(np.int64(0))
-    for text in range(len(ends)):
-        for word in range(_find_words(data, (start, ends[text]), compounds, edges, spans)):
-            first, last = spans[word, 0], spans[word, 1]
+    data: Bytes,
+    bounds: Offsets,
+    compounds: bool,
+    room: Offsets,
+    table: _Table,
+    out: tuple[NDArray[np.int32], Offsets],
+) -> int:
+    """Write the words' numbers and their bounds. Returns the lines' size, or -1 if it is full."""
+    for at in range(len(data)):
+        data[at] |= 32 * _is_upper(data[at])
+    (bits, slots, keys, hashes, lines), (tokens, counted) = table, out
+    count = words = written = int(np.int64(0))
+    for text in range(1, len(bounds)):
+        for word in range(_find_words(data, (bounds[text - 1], bounds[text]), compounds, room)):
+            first, last = room[1, word], room[2, word]
             if last - first > LONGEST_WORD:
                 continue
             key = _key(data, first, last)
             slot = key >> uint64(64 - bits)
-            while keys[slots[slot]] != key and slots[slot]:
+            while slots[slot] and keys[slots[slot]] != key:
                 slot = (slot + uint64(1)) & uint64(len(slots) - 1)
             if not slots[slot]:
                 if words == len(hashes):
-                    return bounds[:0], lines[:0], hashes[:0]
+                    return -1
                 hashes[words], keys[words + 1] = _hash(data, first, last), key
                 words += 1
                 slots[slot] = words
-                for at in range(first, last):
-                    lines[written + at - first] = data[at]
-                written += last - first + 1
+                written = _copy(data, first, last, lines, written) + 1
                 lines[written - 1] = _NEWLINE
             tokens[uint64(count)] = slots[slot] - 1
             count += 1
-        start = ends[text]
-        bounds[text + 1] = count
-    return bounds, lines[:written], hashes[:words]
+        counted[text] = count
+    return written
 
 
-@kernel
-def _spans_of(data: Bytes, end: int, hashes: Hashes) -> Offsets:
-    _lower(data)
-    edges, spans = np.empty(len(data), np.int64), np.empty((len(data), 2), np.int64)
+@native
+def _spans_of(data: Bytes, end: int, hashes: Hashes, room: Offsets) -> int:
+    """As `_find_words`, for only the words with these hashes."""
     count = 0
-    for word in range(
-        _find_words(data, (int(np.int64(0)), end + 1), bool(np.bool_(False)), edges, spans)
-    ):
-        value = _hash(data, spans[word, 0], spans[word, 1])
-        spans[count, 0], spans[count, 1] = spans[word, 0], spans[word, 1]
-        for wanted in hashes:
-            if value == wanted:
+    for word in range(_find_words(data, (int(np.int64(0)), end + 1), bool(np.bool_(False)), room)):
+        value = _hash(data, room[1, word], room[2, word])
+        room[1, count], room[2, count] = room[1, word], room[2, word]
+        for at in range(len(hashes)):
+            if value == hashes[at]:
                 count += 1
                 break
-    return spans[:count]
+    return count

@@ -88,7 +88,8 @@ class Bm25:
             asked = (queries.bounds, segment.find_terms(queries.terms[order]), weights[order])
             postings, out = _postings(segment), (rows[at], scores[at])
             if len(sizes) >= MANY_QUERIES and segment.size <= FEW_ROWS:
-                bm25_kernels.best_from_gains(postings, self._gains(segment), eligible, asked, out)
+                gains, totals = self._gains(segment), np.zeros(segment.size, np.float32)
+                bm25_kernels.best_from_gains(postings, gains, eligible, asked, totals, out)
             else:
                 bm25_kernels.best(postings, self._curve(), eligible, asked, out)
             rows[at] += segment.first
@@ -106,7 +107,9 @@ class Bm25:
         )
         if (gains := last.get(curve)) is None:
             last.clear()
-            gains = last[curve] = bm25_kernels.gains(_postings(segment), curve)
+            gains = np.empty(len(segment.arrays["posting_rows"]), np.float32)
+            bm25_kernels.gains(_postings(segment), curve, gains)
+            last[curve] = gains
         return gains
 
     def _weights(self, terms: Hashes, weights: NDArray[np.float64]) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32, uint32, uint64
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
+from conspect.native import native
 from conspect.search.request import Mask
 from conspect.store.segment import Hashes, Rows
 
@@ -46,7 +46,6 @@ class Eligible(NamedTuple):
     groups: NDArray[np.int32]
 
 
-@kernel
 def gain(count: float, in_context: float, length: float, context: float, curve: Curve) -> float:
     """The share of a term's weight that a passage earns: below 1, and less when it is long."""
     weighted = float32(count) + curve.extra * float32(in_context)
@@ -54,17 +53,20 @@ def gain(count: float, in_context: float, length: float, context: float, curve: 
     return weighted / (weighted + half_way)  # type: ignore[return-value]
 
 
-@kernel
+_gain = native(gain)
+
+
+@native
 def _gain_at(postings: Postings, place: int, curve: Curve) -> float:
     at = uint64(place)  # an unsigned index spares the check for a negative one
     row = uint32(postings.rows[at])
     counts, lengths = postings.counts, postings.lengths
     if not curve.extra:
-        return gain(counts[at, 0], 0, lengths[row, 0], float32(0), curve)  # type: ignore[arg-type]
-    return gain(counts[at, 0], counts[at, 1], lengths[row, 0], lengths[row, 1], curve)
+        return _gain(counts[at, 0], 0, lengths[row, 0], float32(0), curve)  # type: ignore[arg-type]
+    return _gain(counts[at, 0], counts[at, 1], lengths[row, 0], lengths[row, 1], curve)
 
 
-@kernel
+@native
 def add(scores: Floats, postings: Postings, terms: Rows, weights: Floats, curve: Curve) -> None:
     """Add each term's worth to every passage that has it."""
     for number in range(len(terms)):
@@ -74,7 +76,7 @@ def add(scores: Floats, postings: Postings, terms: Rows, weights: Floats, curve:
                 scores[row] += weights[number] * _gain_at(postings, at, curve)
 
 
-@kernel
+@native
 def add_by_document(
     scores: Floats,
     postings: Postings,
@@ -83,7 +85,8 @@ def add_by_document(
     curve: Curve,
 ) -> None:
     """The same for documents, whose lengths the postings must give."""
-    for term, weight in zip(*asked):  # noqa: B905
+    for number in range(len(asked[0])):
+        term, weight = asked[0][number], asked[1][number]
         if term < 0:
             continue
         at, end = postings.starts[term], postings.starts[term + 1]
@@ -94,10 +97,9 @@ def add_by_document(
                 in_context += postings.counts[at, 1]
                 at += 1
             length, context = postings.lengths[owner, 0], postings.lengths[owner, 1]
-            scores[owner] += weight * gain(count, in_context, length, context, curve)
+            scores[owner] += weight * _gain(count, in_context, length, context, curve)
 
 
-@kernel
 def best(
     postings: Postings,
     curve: Curve,
@@ -106,9 +108,21 @@ def best(
     out: tuple[Rows, Floats],
 ) -> None:
     """Each query's best rows. `asked` has the queries' bounds, and their terms heaviest first."""
-    bounds, terms, weights = asked
-    totals, places = np.zeros(WIDEST_WINDOW, float32), np.empty(WIDEST_WINDOW + 1, uint32)
-    spans, own = np.empty((len(terms), 2), np.int64), np.empty(len(terms), float32)
+    window = np.zeros(WIDEST_WINDOW, float32), np.empty(WIDEST_WINDOW + 1, uint32)
+    query = np.empty((len(asked[1]), 2), np.int64), np.empty(len(asked[1]), float32)
+    _best(postings, curve, eligible, asked, (window, query), out)
+
+
+@native
+def _best(
+    postings: Postings,
+    curve: Curve,
+    eligible: Eligible,
+    asked: tuple[Rows, Rows, Floats],
+    room: tuple[tuple[Floats, Places], tuple[Rows, Floats]],
+    out: tuple[Rows, Floats],
+) -> None:
+    (bounds, terms, weights), (window, (spans, own)) = asked, room
     for query in range(len(bounds) - 1):
         held = 0
         for at in range(bounds[query], bounds[query + 1]):
@@ -117,29 +131,28 @@ def best(
                 spans[held, 0], spans[held, 1], own[held] = start, end, weights[at]
                 held += 1
         top = (out[0][query], out[1][query])
-        _max_score(postings, curve, eligible, (spans[:held], own[:held]), (totals, places), top)
+        _max_score(postings, curve, eligible, (spans[:held], own[:held]), window, top)
 
 
-@kernel
-def gains(postings: Postings, curve: Curve) -> Floats:
-    """Every posting's gain."""
-    found = np.empty(len(postings.rows), float32)
+@native
+def gains(postings: Postings, curve: Curve, found: Floats) -> None:
+    """Write every posting's gain."""
     for at in range(len(found)):
         found[at] = _gain_at(postings, at, curve)
-    return found
 
 
-@kernel
+@native
 def best_from_gains(
     postings: Postings,
     ahead: Floats,
     eligible: Eligible,
     asked: tuple[Rows, Rows, Floats],
+    totals: Floats,
     out: tuple[Rows, Floats],
 ) -> None:
     """As `best`, by adding up all the postings' `gains`. In a small segment that beats pruning."""
     (bounds, terms, weights), starts, rows = asked, postings.starts, postings.rows
-    totals, allowed = np.zeros(len(eligible.allowed), float32), eligible.allowed
+    allowed = eligible.allowed
     for query in range(len(bounds) - 1):
         top = (out[0][query], out[1][query])
         floor, left = _LEAST_SCORE, float32(0)
@@ -163,7 +176,7 @@ def best_from_gains(
         totals[:] = 0
 
 
-@kernel
+@native
 def _max_score(
     postings: Postings,
     curve: Curve,
@@ -199,7 +212,7 @@ def _max_score(
         first, width = first + width, min(2 * width, WIDEST_WINDOW)
 
 
-@kernel
+@native
 def _enter(
     postings: Postings,
     curve: Curve,
@@ -220,7 +233,7 @@ def _enter(
     return count
 
 
-@kernel
+@native
 def _look_up(
     postings: Postings,
     curve: Curve,
@@ -244,7 +257,7 @@ def _look_up(
                 totals[place] += weight * _gain_at(postings, at, curve)
 
 
-@kernel
+@native
 def _first_from(rows: NDArray[np.int32], start: int, end: int, row: int) -> int:
     """The first place with this row or a later one, else `end`. No branch is mispredicted."""
     size = end - start
@@ -255,7 +268,7 @@ def _first_from(rows: NDArray[np.int32], start: int, end: int, row: int) -> int:
     return start + (size > 0 and rows[uint64(start)] < row)
 
 
-@kernel
+@native
 def _prune(candidates: Places, totals: Floats, floor: float32) -> int:
     """Move the candidates that reach the floor to the front, count them, and clear the others."""
     count = 0
@@ -267,7 +280,7 @@ def _prune(candidates: Places, totals: Floats, floor: float32) -> int:
     return count
 
 
-@kernel
+@native
 def _keep(row: int, score: float32, eligible: Eligible, top: tuple[Rows, Floats]) -> None:
     """Put a row in its place among the best, if it has one."""
     rows, scores = top

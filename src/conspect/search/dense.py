@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.errors import InputError
-from conspect.kernels import kernel
 from conspect.language.embeddings import embedder
+from conspect.native import native
 from conspect.numeric import unit
 from conspect.search.request import Mask, Request, Scored
 from conspect.store.segment import Rows
@@ -54,7 +54,9 @@ def cosines(snapshot: Snapshot, vector: Floats, rows: Rows) -> Floats:
     found = np.empty(len(rows), np.float32)
     rounded = np.rint(vector * _STEPS).astype(np.int16)
     for segment, places, local in snapshot.split(rows):
-        found[places] = _dots(segment.arrays["vectors"], segment.arrays["scales"], local, rounded)
+        dots = np.empty(len(local), np.float32)
+        _dots(segment.arrays["vectors"], segment.arrays["scales"], local, rounded, dots)
+        found[places] = dots
     return found
 
 
@@ -106,11 +108,15 @@ def dense(request: Request) -> Scored:
     )
 
 
-@kernel
 def strongest(scores: Floats, allowed: Mask, count: int) -> Rows:
     """The allowed places with the highest positive scores: `count`, and any that nearly tie."""
-    places = np.empty(len(scores) + 1, np.int64)
-    bins = np.zeros(_BINS + 1, np.int64)
+    places, bins = np.empty(len(scores) + 1, np.int64), np.zeros(_BINS + 1, np.int64)
+    scores, allowed = np.ascontiguousarray(scores), np.ascontiguousarray(allowed)
+    return places[: _strongest(scores, allowed, count, bins, places)].copy()
+
+
+@native
+def _strongest(scores: Floats, allowed: Mask, count: int, bins: Rows, places: Rows) -> int:
     highest, size = np.float32(0), 0
     for at in range(len(scores)):
         kept = allowed[at] & (scores[at] > 0)
@@ -118,7 +124,7 @@ def strongest(scores: Floats, allowed: Mask, count: int) -> Rows:
         size += kept
         highest = max(highest, scores[at] * kept)
     if size <= count:
-        return places[:size]
+        return size
     scale = np.float32(_BINS) / highest
     for at in places[:size]:
         bins[np.uint32(scores[np.uint64(at)] * scale)] += 1
@@ -131,23 +137,21 @@ def strongest(scores: Floats, allowed: Mask, count: int) -> Rows:
         if np.uint32(scores[np.uint64(places[number])] * scale) >= lowest:
             places[chosen] = places[number]
             chosen += 1
-    return places[:chosen].copy()
+    return chosen
 
 
-@kernel
+@native
 def _dots(
-    vectors: NDArray[np.int8], scales: Floats, rows: Rows, query: NDArray[np.int16]
-) -> Floats:
-    dots = np.empty(len(rows), np.float32)
+    vectors: NDArray[np.int8], scales: Floats, rows: Rows, query: NDArray[np.int16], dots: Floats
+) -> None:
     for at in range(len(rows)):
         vector, total = vectors[rows[at]], np.int32(0)
         for dimension in range(len(query)):
             total = np.int32(total + np.int32(vector[dimension]) * np.int32(query[dimension]))
         dots[at] = total * scales[rows[at]] / _STEPS
-    return dots
 
 
-@kernel
+@native
 def _ones(bits: np.uint64) -> np.uint64:
     """Count the bits that are set. LLVM knows this idiom, and emits one instruction for it."""
     bits = bits - ((bits >> np.uint64(1)) & np.uint64(0x5555555555555555))
@@ -157,7 +161,7 @@ def _ones(bits: np.uint64) -> np.uint64:
     return (bits * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
-@kernel
+@native
 def _agree(signs: NDArray[np.uint64], planes: NDArray[np.uint64], out: Floats) -> None:
     """Count the signs that agree with the query's, thrice where its value is large."""
     for row in range(len(signs)):

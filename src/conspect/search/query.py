@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
 from conspect.language.languages import ENGLISH, Language
 from conspect.language.scanner import is_compound, scan, words_of
+from conspect.native import native
 from conspect.store.segment import Hashes, Rows
 
 COMPOUND_WEIGHT = 0.5  # its parts count already; this only prefers the same spelling
@@ -137,22 +137,26 @@ def summed(
     quoting[list(phrases)] = True
     literal = np.array([_LITERAL.fullmatch(text) is not None for text in texts], np.bool_)
     distinct, term_of = np.unique(terms, return_inverse=True)
-    bounds, numbers, weights = _weigh(tokens, bounds, (term_of, worth), quoting, literal)
-    return Queries(texts, bounds, distinct[numbers], weights, phrases)
+    ends, numbers, weights = (
+        np.zeros_like(bounds),
+        np.empty(len(tokens), np.int64),
+        np.zeros(len(tokens)),
+    )
+    words = (term_of, worth, np.full(len(distinct), -1))
+    size = _weigh((tokens, bounds), words, quoting, literal, (ends, numbers, weights))
+    return Queries(texts, ends, distinct[numbers[:size]], weights[:size], phrases)
 
 
-@kernel
+@native
 def _weigh(
-    tokens: NDArray[np.int32],
-    ends: Rows,
-    words: tuple[Rows, NDArray[np.float64]],
+    scanned: tuple[NDArray[np.int32], Rows],
+    words: tuple[Rows, NDArray[np.float64], Rows],
     quoting: NDArray[np.bool_],
     literal: NDArray[np.bool_],
-) -> tuple[Rows, Rows, NDArray[np.float64]]:
-    """Sum each query's words by term, given each word's term and worth."""
-    term_of, worth = words
-    bounds, place = np.zeros(len(ends), np.int64), np.full(len(term_of), -1)
-    terms, weights = np.empty(len(tokens), np.int64), np.zeros(len(tokens))
+    out: tuple[Rows, Rows, NDArray[np.float64]],
+) -> int:
+    """Sum each query's words by term, given each word's term and worth, and room for its place."""
+    (tokens, ends), (term_of, worth, place), (bounds, terms, weights) = scanned, words, out
     for query in range(len(ends) - 1):
         own, size, has_content = tokens[ends[query] : ends[query + 1]], bounds[query], False
         for word in own:
@@ -166,7 +170,7 @@ def _weigh(
         if literal[query] and len(own) and place[term_of[own[-1]]] >= bounds[query]:
             weights[place[term_of[own[-1]]]] = LITERAL_WEIGHT
         bounds[query + 1] = size
-    return bounds, terms[: bounds[-1]], weights[: bounds[-1]]
+    return int(bounds[-1])
 
 
 def weighted_terms(

@@ -9,9 +9,9 @@ import numpy as np
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
 from conspect.language.languages import Words
 from conspect.language.scanner import Bytes, Offsets
+from conspect.native import native
 from conspect.store.arrays import Arrays, starts_of, with_room
 from conspect.store.vocabulary import Numbers
 
@@ -29,10 +29,15 @@ class Counts(NamedTuple):
 
 def count_words(found: Words) -> tuple[Counts, NDArray[np.float32]]:
     """The counts and lengths of passages that were scanned as two texts each: context, and text."""
-    sizes, words, counts, context, lengths = _count(
-        found.scan.tokens, found.scan.bounds, ~found.stops
+    tokens, bounds = found.scan.tokens, found.scan.bounds
+    sizes, lengths = (
+        np.empty(len(bounds) // 2, np.int32),
+        np.empty((len(bounds) // 2, 2), np.float32),
     )
-    return Counts(sizes, words, counts, context), lengths
+    words, counts = np.empty(len(tokens) + 1, np.int32), np.empty((2, len(tokens)), np.uint8)
+    seen = np.zeros((len(found.stops), 2), np.int32)
+    used = _count((tokens, bounds), ~found.stops, seen, Counts(sizes, words, *counts), lengths)
+    return Counts(sizes, words[:used], *counts[:, :used]), lengths
 
 
 class Tally:
@@ -70,17 +75,18 @@ class Tally:
         }
 
 
-@kernel
+@native
 def _count(
-    tokens: Numbers, bounds: Offsets, content: NDArray[np.bool_]
-) -> tuple[Numbers, Numbers, Bytes, Bytes, NDArray[np.float32]]:
-    rows = len(bounds) // 2
-    sizes, lengths = np.zeros(rows, np.int32), np.zeros((rows, 2), np.float32)
-    words = np.empty(len(tokens) + 1, np.int32)
-    counts, context = np.empty(len(tokens), np.uint8), np.empty(len(tokens), np.uint8)
-    seen = np.zeros((len(content), 2), np.int32)  # in this passage: in all, and in its context
+    scanned: tuple[Numbers, Offsets],
+    content: NDArray[np.bool_],
+    seen: Numbers,
+    out: Counts,
+    lengths: NDArray[np.float32],
+) -> int:
+    """`seen` is room for each word's counts in one passage: in all, and in its context."""
+    (tokens, bounds), (sizes, words, counts, context) = scanned, out
     used = 0
-    for row in range(rows):
+    for row in range(len(sizes)):
         first, length, above = used, 0, 0
         for at in range(bounds[2 * row], bounds[2 * row + 2]):
             word = uint32(tokens[uint64(at)])
@@ -96,16 +102,17 @@ def _count(
             length, above = length + count * content[word], above + in_context * content[word]
             seen[word, 0] = seen[word, 1] = 0
         sizes[row], lengths[row, 0], lengths[row, 1] = used - first, length, above
-    return sizes, words[:used], counts[:used], context[:used], lengths
+    return used
 
 
-@kernel
+@native
 def _tally(
     first: int, counts: Counts, term_of: Numbers, tallies: tuple[Numbers, Numbers, Numbers]
 ) -> None:
     by_word, by_term, last_row = tallies
     words, start = counts.words, 0
-    for row, size in enumerate(counts.sizes, first + 1):
+    for row in range(first + 1, first + 1 + len(counts.sizes)):
+        size = counts.sizes[row - first - 1]
         for cell in range(start, start + size):
             word = uint32(words[uint64(cell)])
             term = uint32(term_of[word])
@@ -115,7 +122,7 @@ def _tally(
         start += size
 
 
-@kernel
+@native
 def _post(
     first: int, passages: Counts, term_of: Numbers, state: Offsets, out: tuple[Numbers, Bytes]
 ) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from conspect.kernels import kernel
 from conspect.language.languages import CODE, Words, language
 from conspect.language.scanner import Bytes, Hashes
+from conspect.native import native
 from conspect.store.arrays import Arrays, starts_of, with_room
 
 Numbers = NDArray[np.int32]
@@ -35,8 +35,9 @@ class _Numbering:
         self._hashes[self._size : most] = hashes
         if 2 * most >= len(self._slots):
             self._slots = np.zeros(4 << most.bit_length(), np.int32)
-            _number(self._slots, self.hashes, 0)
-        numbers, self._size = _number(self._slots, self._hashes[:most], self._size)
+            _number(self._slots, self.hashes, 0, np.empty(self._size, np.int32))
+        numbers = np.empty(len(hashes), np.int32)
+        self._size = _number(self._slots, self._hashes[:most], self._size, numbers)
         return numbers
 
 
@@ -66,11 +67,11 @@ class Vocabulary:
         new, terms = numbers >= known, np.empty(len(numbers), uint64)
         for code in np.unique(found.codes.view(np.uint32)).view(CODE):
             own = new & (found.codes == code)
-            lines = _some_lines(found.scan.lines, own).tobytes()
+            lines = _some_lines(found.scan.lines, own)
             terms[own] = language(code.decode()).terms_of_lines(lines)
         self._term_of = with_room(self._term_of, len(self._words.hashes))
         self.term_of[known:] = self._terms.number(terms[new])
-        self._lines += _some_lines(found.scan.lines, new).tobytes()
+        self._lines += _some_lines(found.scan.lines, new)
         self._codes.append(found.codes[new])
         self._stops.append(found.stops[new])
         return numbers
@@ -94,12 +95,12 @@ class Vocabulary:
         }
 
 
-@kernel
-def _number(slots: Numbers, hashes: Hashes, known: int) -> tuple[Numbers, int]:
+@native
+def _number(slots: Numbers, hashes: Hashes, known: int, numbers: Numbers) -> int:
     """Number the hashes after the known ones. New ones move up to follow those, and are counted."""
-    numbers = np.empty(len(hashes) - known, np.int32)
-    last = uint64(len(slots) - 1)
-    for at, value in enumerate(hashes[known:]):
+    first, last = known, uint64(len(slots) - 1)
+    for at in range(len(numbers)):
+        value = hashes[first + at]
         slot = (value * _MIXER) >> uint64(32) & last
         while slots[slot] and hashes[slots[slot] - 1] != value:
             slot = (slot + uint64(1)) & last
@@ -108,15 +109,19 @@ def _number(slots: Numbers, hashes: Hashes, known: int) -> tuple[Numbers, int]:
             known += 1
             slots[slot] = known
         numbers[at] = slots[slot] - 1
-    return numbers, known
+    return known
 
 
-@kernel
-def _some_lines(lines: Bytes, wanted: NDArray[np.bool_]) -> Bytes:
+def _some_lines(lines: Bytes, wanted: NDArray[np.bool_]) -> bytes:
     kept = np.empty(len(lines), np.uint8)
+    return kept[: _keep_lines(lines, wanted, kept)].tobytes()
+
+
+@native
+def _keep_lines(lines: Bytes, wanted: NDArray[np.bool_], kept: Bytes) -> int:
     size = line = 0
-    for byte in lines:
-        kept[uint64(size)] = byte
+    for at in range(len(lines)):
+        kept[uint64(size)] = lines[at]
         size += wanted[uint64(line)]
-        line += byte == _NEWLINE
-    return kept[:size]
+        line += lines[at] == _NEWLINE
+    return size
