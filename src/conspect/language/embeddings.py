@@ -15,7 +15,6 @@ from conspect.errors import ModelError
 from conspect.language.bert import Bert
 from conspect.language.hub import Reference, fetch, pinned
 from conspect.language.runtime import open_session, open_tokenizer
-from conspect.language.token_merging import MergingEncoder
 from conspect.numeric import unit
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -23,6 +22,7 @@ FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 SAFETENSORS = ("tokenizer.json", "config.json", "model.safetensors")  # for a model without those
 MOST_TOKENS = 256  # the length that the default model is published for; cost grows faster than it
 MOST_CHARACTERS = MOST_TOKENS * 16  # more text than this cannot fit, so it is not tokenized
+PACK = 8  # passages a matrix product: more share the reading of its weights, but outgrow the cache
 
 States = Callable[[Sequence[int]], NDArray[np.float32]]
 """From a text's tokens to their last states."""
@@ -91,17 +91,20 @@ def _from_safetensors(config: Path, tensors: Path) -> States:
 
 
 class MergingEmbedder:
-    """The default model, made twice as quick for passages by `token_merging`."""
+    """The default model, made quicker for passages by `token_merging`."""
 
     def __init__(self) -> None:
+        from conspect.language.token_merging import MergingEncoder  # which imports numba
+
         vocabulary, weights = files_of(DEFAULT_MODEL)
         self._tokenizer = open_tokenizer(vocabulary, MOST_TOKENS)
         self._encoder = MergingEncoder(weights)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each of one or more texts."""
-        tokens = (self._tokenizer.encode(text[:MOST_CHARACTERS]).ids for text in texts)
-        return unit(np.array([self._encoder.pooled(ids) for ids in tokens]))
+        tokens = [self._tokenizer.encode(text[:MOST_CHARACTERS]).ids for text in texts]
+        packs = (tokens[at : at + PACK] for at in range(0, len(tokens), PACK))
+        return unit(np.concatenate(list(map(self._encoder.pooled, packs))))
 
 
 def passage_embedder(name: str) -> Embedder | MergingEmbedder:

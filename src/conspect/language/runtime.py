@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+
+_UINT8, _INT8, _INT32 = 2, 3, 6  # as onnx.proto numbers them, like the fields of a graph
 
 
 def open_tokenizer(vocabulary: Path, most: int | None) -> Any:
@@ -19,10 +22,10 @@ def open_tokenizer(vocabulary: Path, most: int | None) -> Any:
     return tokenizer.compile()
 
 
-def open_session(model: Path | bytes, tensors: Mapping[str, NDArray[Any]] | None = None) -> Any:
+def open_session(model: Path | bytes, *, arena: bool = True) -> Any:
     """An ONNX session on one thread: callers run whole texts in parallel, which scales better.
 
-    `tensors` are weights that the graph names and does not hold. They must outlive the session.
+    With an `arena`, it keeps the memory of its largest call for later ones.
     """
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as onnxruntime is imported
     import onnxruntime
@@ -31,10 +34,29 @@ def open_session(model: Path | bytes, tensors: Mapping[str, NDArray[Any]] | None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    if tensors:
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor) for tensor in tensors.values()]
-        options.add_external_initializers(list(tensors), values)
+    options.enable_cpu_mem_arena = arena
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def integer_product(matrix: NDArray[np.int8]) -> Callable[[NDArray[np.uint8]], NDArray[np.int32]]:
+    """What multiplies rows of bytes by a matrix, with the processor's best instructions."""
+    sizes = b"".join(field(1, size) for size in matrix.shape)
+    tensor = sizes + field(2, _INT8) + field(8, "matrix") + field(9, matrix.tobytes())
+    node = field(1, "rows") + field(1, "matrix") + field(2, "sums") + field(4, "MatMulInteger")
+    rows, sums = (
+        field(1, name) + field(2, field(1, field(1, kind)))
+        for name, kind in (("rows", _UINT8), ("sums", _INT32))
+    )
+    graph = [
+        field(1, node),
+        field(2, "product"),
+        field(5, tensor),
+        field(11, rows),
+        field(12, sums),
+    ]
+    model = field(1, 8) + field(8, field(2, 17)) + field(7, b"".join(graph))
+    session = open_session(model, arena=False)  # a model's many products then share their memory
+    return lambda rows: session.run(["sums"], {"rows": rows})[0]
 
 
 def field(number: int, value: int | str | bytes) -> bytes:
