@@ -167,7 +167,7 @@ class SearchVerbs(LibraryBase):
         )
 
     def _searchable(self, options: Options) -> tuple[Snapshot, tuple[str, ...]]:
-        """The snapshot, or while embeddings are lacking, its words alone and a note of that."""
+        """The snapshot, or while embeddings are lacking, a note of that."""
         from conspect.language.embeddings import embedder
 
         snapshot = self.embedded_snapshot() if options.traits.needs_embeddings else self.snapshot()
@@ -175,7 +175,7 @@ class SearchVerbs(LibraryBase):
             return snapshot, ()
         if snapshot.model != snapshot.chosen_model:
             share = f"{self.embedded_share():.0%} of the passages are embedded so far"
-            return snapshot, (f"Searched all passages by their words: {share}.",)
+            return snapshot, (f"{share}. The others were searched by their words.",)
         if snapshot.model and not options.traits.needs_embeddings:
             try:
                 embedder(snapshot.model)

@@ -17,6 +17,7 @@ from conspect.search import dense
 from conspect.search.bm25 import Bm25
 from conspect.search.exact import HALF_WAY, MATCHES
 from conspect.search.expansion import centroid, unit_vectors
+from conspect.search.partly_embedded import with_vectors_so_far
 from conspect.search.query import Query
 from conspect.search.request import Parts, Request, Scored, Scores
 from conspect.store.arrays import ranges
@@ -65,11 +66,13 @@ class _Evidence(NamedTuple):
     least: float = 1e-9
 
 
+@with_vectors_so_far
 def hybrid(request: Request) -> Scored:
     """BM25 and the cosine of embeddings, in nearly equal parts. Without embeddings, BM25 alone."""
     return _joined([_words(request, request.query, 1 - EMBEDDING_SHARE), *_embeddings(request)])
 
 
+@with_vectors_so_far
 def auto(request: Request) -> Scored:
     """Passage, document and embedding; then pseudo feedback; then smoothing among neighbours."""
     query, words, embeddings = _topical(request), 1 - EMBEDDING_SHARE, _embeddings(request)

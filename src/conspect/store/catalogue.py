@@ -21,6 +21,7 @@ from conspect.records import Document, Extent, Heading, Passage
 from conspect.store.connection import Connection
 from conspect.store.source_files import FILE_TABLES, File, SourceFiles, migrate
 
+EMBEDDING_STEPS = 20  # more bring new vectors into searches sooner, and read them all more often
 FILE = "library.sqlite"
 _IF_DAMAGED = "Restore it from a backup, or delete it and index the sources again."
 _STORED = "SELECT key, id, file, digest FROM documents"
@@ -168,6 +169,14 @@ class Catalogue:
     def unembedded(self) -> int:
         """At most how many passages still wait for their embeddings."""
         return self.latest().next_key - self.embedded_key if self.stored_model else 0
+
+    def embedded_steps(self) -> int:
+        """How many of `EMBEDDING_STEPS` the embedding has come. Searches take up each in turn."""
+        return EMBEDDING_STEPS * self.embedded_key // max(self.latest().next_key, 1)
+
+    def state(self) -> tuple[str, int]:
+        """A value that changes whenever a new snapshot would hold more or less."""
+        return self.latest().token, self.embedded_steps()
 
     def lacking_vectors(self, start: int, end: int, most: int) -> list[tuple[int, str, str, str]]:
         """The key, title, heading and text of the first passages in a range that have no vector."""

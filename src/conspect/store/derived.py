@@ -41,19 +41,26 @@ class Derived:
         self._folder = catalogue.folder / FOLDER
         self.commit = self._base_commit = catalogue.latest()
 
-    def segments(self, model: str | None) -> tuple[list[Arrays], list[int]]:
-        """The base and any delta, and the keys of the base's documents that are removed since.
-
-        With a model, whose embeddings every passage must have, they include those.
-        """
+    def segments(self) -> tuple[list[Arrays], list[int]]:
+        """The base and any delta, and the keys of the base's documents that are removed since."""
         base, arrays, removed = self._base()
-        self._base_commit = base
-        parts = [self._with_vectors(arrays, model, base, "base")]
+        self._base_commit, parts = base, [arrays]
         if self.commit.next_key > base.next_key:
-            name = f"delta{base.generation}"
-            delta = self._segment(name, base.next_key)
-            parts.append(self._with_vectors(delta, model, self.commit, name))
+            parts.append(self._segment(f"delta{base.generation}", base.next_key))
         return parts, removed
+
+    def with_vectors(self, segment: Arrays, model: str) -> Arrays:
+        """A segment's arrays and its embeddings. Those that are not made yet are zeros."""
+        keys, base = segment["keys"], self._base_commit
+        is_base = keys[0] < base.next_key
+        commit, part = (base, "base") if is_base else (self.commit, f"delta{base.generation}")
+        name = f"vectors{sha256(model.encode()).hexdigest()[:12]}-{part}"
+        if keys[-1] >= self._catalogue.embedded_key:
+            commit, name = self.commit, self._for_this_step(name)
+        parts = partial(vector_parts, self._catalogue, keys, self._scratch())
+        with writing_in(self._folder):
+            kept = read_arrays(self._path(commit, name)) or self._keep(name, parts(), commit)
+            return segment | (kept or _in_memory(parts()))
 
     def cached(self, name: str, build: Callable[[], Arrays]) -> Arrays:
         """The arrays kept under this name for this commit, built if need be."""
@@ -82,14 +89,13 @@ class Derived:
                 return base, arrays, removed
         return self.commit, self._segment("base", 0), []
 
-    def _with_vectors(self, words: Arrays, model: str | None, commit: Commit, name: str) -> Arrays:
-        if not (model and len(words["keys"])):
-            return words
-        name = f"vectors{sha256(model.encode()).hexdigest()[:12]}-{name}"
-        parts = partial(vector_parts, self._catalogue, words["keys"], self._scratch())
-        with writing_in(self._folder):
-            kept = read_arrays(self._path(commit, name)) or self._keep(name, parts(), commit)
-            return words | (kept or _in_memory(parts()))
+    def _for_this_step(self, name: str) -> str:
+        """The name of arrays that the embedding's next step outdates. Earlier ones are deleted."""
+        steps = self._catalogue.embedded_steps()
+        for earlier in range(steps):
+            with suppress(OSError):
+                self._path(self.commit, f"{name}-step{earlier}").unlink()
+        return f"{name}-step{steps}"
 
     def _segment(self, name: str, first_key: int) -> Arrays:
         if (arrays := read_arrays(self._path(self.commit, name))) is not None:

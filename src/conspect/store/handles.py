@@ -76,11 +76,11 @@ class Handles:
         An impatient caller gets the commit before while another thread is building.
         """
         catalogue = self.stores().catalogue
-        token, lock = catalogue.latest().token, self._refreshing[learner]
-        if kept := self._kept(learner, hiding, token if patient or not lock.locked() else None):
+        state, lock = catalogue.state(), self._refreshing[learner]
+        if kept := self._kept(learner, hiding, state if patient or not lock.locked() else None):
             return kept
         with lock:
-            if kept := self._kept(learner, hiding, catalogue.latest().token):
+            if kept := self._kept(learner, hiding, catalogue.state()):
                 return kept
             if catalogue.sql.log_bytes() > LONG_LOG_BYTES:
                 self.drop_snapshots()
@@ -115,9 +115,9 @@ class Handles:
                 store.sql.close()
             self._stores, self._current, self._alive = None, {}, weakref.WeakSet()
 
-    def _kept(self, learner: bool, hiding: Hashable, token: str | None) -> Snapshot | None:
+    def _kept(self, learner: bool, hiding: Hashable, state: Hashable) -> Snapshot | None:
         hidden, snapshot = self._current.get(learner, (None, None))
-        fits = snapshot and hidden == hiding and token in (None, snapshot.commit.token)
+        fits = snapshot and hidden == hiding and state in (None, snapshot.state)
         return snapshot if fits else None
 
 

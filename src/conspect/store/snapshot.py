@@ -47,8 +47,8 @@ class Form(NamedTuple):
 class Snapshot:
     """Documents, passages and their statistics, as one consistent whole.
 
-    `model` is None until every passage has an embedding of the `chosen_model`. Until then all are
-    ranked by their words alike, so that none is at a disadvantage.
+    `model` is None until every passage has an embedding of the `chosen_model`. Until then, only
+    `partly_embedded` has the embeddings that are made.
     """
 
     def __init__(self, folder: Path, rules: Rules | None = None) -> None:
@@ -60,16 +60,18 @@ class Snapshot:
         self.takes_paths = rules is None  # whether a name may be looked up on this machine's disk
         self._derived = Derived(self.catalogue)
         self.commit = self._derived.commit
+        self.state = self.catalogue.state()
         self._memos: dict[str, tuple[int, Any]] = {}
         self._building: dict[str, threading.RLock] = {}
-        parts, removed = self._derived.segments(self.model)
+        parts, removed = self._derived.segments()
         withheld = [key for id in self.hidden if (key := self.catalogue.key_of(id)) is not None]
         absent = np.array(removed + withheld, np.int64)
         self.segments: list[Segment] = []
         self.rows = 0
         for arrays in parts:
             if len(arrays["keys"]):
-                self.segments.append(Segment(arrays, self.rows, absent))
+                whole = self._derived.with_vectors(arrays, self.model) if self.model else arrays
+                self.segments.append(Segment(whole, self.rows, absent))
                 self.rows += self.segments[-1].size
         self.live = np.ones(self.rows, np.bool_)
         for segment in self.segments:
@@ -91,13 +93,23 @@ class Snapshot:
 
     def without_embeddings(self) -> Snapshot:
         """The same commit, as if the library were a fast one."""
+        return self.memo("without embeddings", lambda: self._with_model(None))
 
-        def build() -> Snapshot:
-            other = copy.copy(self)
-            other.model, other._memos, other._building = None, {}, {}
-            return other
+    def partly_embedded(self) -> tuple[Snapshot, NDArray[np.bool_]] | None:
+        """While embeddings are being made: this commit with those so far, and their live rows."""
 
-        return self.memo("without embeddings", build)
+        def build() -> tuple[Snapshot, NDArray[np.bool_]] | None:
+            catalogue, model = self.catalogue, self.chosen_model
+            if not (model and self.size and catalogue.unembedded() and catalogue.embedded_steps()):
+                return None
+            other = self._with_model(model)
+            other.segments = list(map(copy.copy, self.segments))
+            for segment in other.segments:
+                segment.arrays = self._derived.with_vectors(segment.arrays, model)
+            made = np.concatenate([one.arrays["signs"].any(axis=1) for one in other.segments])
+            return (other, made & self.live) if made[self.live].any() else None
+
+        return self.memo("partly embedded", build)
 
     def __contains__(self, id: str) -> bool:
         return id not in self.hidden and self.catalogue.key_of(id) is not None
@@ -301,6 +313,11 @@ class Snapshot:
     def cached_by_keys(self, name: str, build: Callable[[range], Arrays]) -> list[Arrays]:
         """Arrays for ranges of keys, hidden or not. A small change to the library spares most."""
         return self.memo(f"by keys {name}", lambda: self._derived.by_segment(name, build))
+
+    def _with_model(self, model: str | None) -> Snapshot:
+        other = copy.copy(self)
+        other.model, other._memos, other._building = model, {}, {}
+        return other
 
     def _vocabulary(self) -> dict[str, int]:
         counts, *others = [segment.vocabulary() for segment in self.segments] or [{}]

@@ -17,11 +17,11 @@ CHUNK_PASSAGES = 8192
 
 
 def vector_parts(catalogue: Catalogue, keys: NDArray[np.int64], scratch: Path) -> Iterator[Parts]:
-    """The arrays of the passages with these ascending keys. One that is removed since has zeros."""
-    width = catalogue.sql.value("SELECT length(vector) FROM passages LIMIT 1") or 1
+    """The arrays of the passages with these ascending keys. One with no vector has zeros."""
+    width = catalogue.sql.value("SELECT length(vector) FROM passages WHERE vector NOT NULL LIMIT 1")
     with closing(Spools(scratch)) as spools:
         for first in range(0, len(keys), CHUNK_PASSAGES):
-            spools.append(_arrays(catalogue, keys[first : first + CHUNK_PASSAGES], width))
+            spools.append(_arrays(catalogue, keys[first : first + CHUNK_PASSAGES], width or 1))
         yield from ((name, spools.read(name)) for name in spools.names)
 
 
@@ -33,7 +33,9 @@ def signs_of(vectors: NDArray[Any]) -> NDArray[np.uint64]:
 
 def _arrays(catalogue: Catalogue, keys: NDArray[np.int64], width: int) -> Arrays:
     rows = catalogue.sql.run(
-        "SELECT key, vector FROM passages WHERE key BETWEEN ? AND ?", int(keys[0]), int(keys[-1])
+        "SELECT key, vector FROM passages WHERE key BETWEEN ? AND ? AND vector NOT NULL",
+        int(keys[0]),
+        int(keys[-1]),
     )
     vectors = np.zeros((len(keys), width), np.int8)
     stored = np.frombuffer(b"".join(row[1] for row in rows), np.int8).reshape(-1, width)
