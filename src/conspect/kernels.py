@@ -13,20 +13,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _Kernel:
     """Stands for a numba function, so that a command which calls none never imports numba."""
 
-    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        self.py_func, self._options = function, options
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.py_func = function
         self.__name__ = function.__name__
 
     @cached_property
     def _compiled(self) -> Any:
-        return _compiler()(self.py_func, **self._options)
+        return _compiler()(self.py_func)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self._compiled(*arguments, **named)
 
 
 @cache
-def _compiler() -> Callable[..., Any]:
+def _compiler() -> Callable[[Callable[..., Any]], Any]:
     """numba's decorator, with a quicker cache if this numba has the hooks for one."""
     import numba
     from numba.extending import typeof_impl
@@ -35,12 +35,12 @@ def _compiler() -> Callable[..., Any]:
     # Kernels are never passed as C callbacks, so that wrapper need not be compiled.
     jit = partial(numba.njit, nogil=True, error_model="numpy", cache=True, no_cfunc_wrapper=True)
 
-    def compile_lazily(function: Callable[..., Any], **options: Any) -> Any:
+    def compile_lazily(function: Callable[..., Any]) -> Any:
         try:
-            dispatcher = jit(function, **options)
+            dispatcher = jit(function)
         except RuntimeError:  # neither the package's folder nor the home folder is writable
             numba.config.CACHE_DIR = str(private_cache() / "numba")
-            dispatcher = jit(function, **options)
+            dispatcher = jit(function)
         with suppress(ImportError, AttributeError, TypeError):
             _quicken(dispatcher._cache)
         return dispatcher
@@ -72,8 +72,3 @@ def _quicken(files: Any) -> None:
 def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and let other threads run meanwhile."""
     return cast("Function", _Kernel(function))
-
-
-def float_kernel(function: Function) -> Function:
-    """A `kernel` for finite floats, whose sums may be taken in any order, and so as vectors."""
-    return cast("Function", _Kernel(function, fastmath=True))

@@ -42,9 +42,22 @@ def native(function: Function) -> Function:
     return cast("Function", _Native(function))
 
 
+def native_floats(function: Function) -> Function:
+    """The same for finite floats, whose sums may be taken in any order, and so as vectors."""
+    return cast("Function", _Native(function, fastmath=True))
+
+
+def intrinsic(emit: Callable[..., None]) -> Callable[..., None]:
+    """A step of a native kernel that is written in LLVM's own instructions.
+
+    The kernel calls it with arrays. `emit` gets numba's context, a builder, and their structures.
+    """
+    return cast("Callable[..., None]", _Intrinsic(emit))
+
+
 class _Native:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.py_func = function
+    def __init__(self, function: Callable[..., Any], *, fastmath: bool = False) -> None:
+        self.py_func, self._fastmath = function, fastmath
         self.__name__ = function.__name__
         self._loaded: dict[_Kind, Callable[..., int]] = {}
 
@@ -60,7 +73,11 @@ class _Native:
     def dispatcher(self) -> Any:
         """What numba calls in this kernel's place."""
         jit = _numba().njit(
-            forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+            forceinline=True,
+            no_cpython_wrapper=True,
+            no_cfunc_wrapper=True,
+            fastmath=self._fastmath,
+            **_OPTIONS,
         )
         return jit(self.py_func)
 
@@ -78,6 +95,28 @@ class _Native:
         (engine := _engine()).add_object_file(llvm.ObjectFileRef.from_data(bytes(code)))
         engine.finalize_object()
         return entry.callable(engine.get_function_address(symbol))
+
+
+class _Intrinsic:
+    def __init__(self, emit: Callable[..., None]) -> None:
+        self._emit = emit
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from numba import extending, types
+        from numba.core import cgutils, registry
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            given = zip(signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
+            arrays = [context.make_array(kind)(context, builder, value) for kind, value in given]
+            self._emit(context, builder, *arrays)
+
+        @extending.intrinsic  # type: ignore[untyped-decorator]
+        def typed(_: Any, *arrays: Any) -> Any:
+            return types.none(types.StarArgTuple.from_types(arrays)), generate
+
+        (typing := registry.cpu_target.typing_context).refresh()
+        return typing.resolve_value_type(typed)
 
 
 def _flatten(arguments: tuple[Any, ...], values: list[Any]) -> _Kind:

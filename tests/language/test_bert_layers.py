@@ -1,5 +1,8 @@
 """Our own layers agree with plain floating point, whichever texts share a call."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.special import erf, softmax
@@ -70,3 +73,14 @@ def test_a_passages_vector_does_not_depend_on_its_batch(fast_course):
     texts += [passage.text for passage in fast_course.snapshot().passages(range(10))]
     embed = passage_embedder(DEFAULT_MODEL).embed
     assert (embed(texts) == np.concatenate([embed([text]) for text in texts])).all()
+
+
+def test_embedding_needs_no_numba_once_it_is_compiled():
+    passage_embedder(DEFAULT_MODEL).embed(["Bees make honey."])
+    program = """
+import sys
+from conspect.language.embeddings import DEFAULT_MODEL, passage_embedder
+passage_embedder(DEFAULT_MODEL).embed(["Otters swim."])
+print("numba" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"False"

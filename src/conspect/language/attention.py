@@ -8,122 +8,123 @@ tokens.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
-from conspect.kernels import float_kernel
+from conspect.native import intrinsic, native_floats
 
 LANES = 16
 
 _FLOATS, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _EXP2 = (0.0780245, 0.2260672, 0.6958335, 0.9999252)  # a cubic, within 0.01% from 0 to 1
-_intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 Floats = NDArray[np.float32]
 
 
-@float_kernel
+Starts = NDArray[np.int64]
+
+
 def attend(
     queries: Floats,
-    starts: NDArray[np.int64],
+    starts: Starts,
     context: Floats,
-    context_starts: NDArray[np.int64],
+    context_starts: Starts,
     log_counts: Floats,
-    size: int,
+    head_size: int,
 ) -> None:
-    """Replace each query by its mix of its own text's values, in heads of `size` columns.
+    """Replace each query by its mix of its own text's values. `starts` tell the texts apart.
 
     A row of `context` is a token's key and then its value. It weighs as `2 ** log_counts` tokens.
     """
-    width, scale = queries.shape[1], np.float32(1.442695 / size**0.5)  # log2(e), for base two
-    block, scores = np.empty((size, LANES), np.float32), np.empty((len(context), LANES), np.float32)
+    head = np.empty((2, len(context), head_size), np.float32)
+    blocks = np.empty((head_size, LANES), np.float32), np.empty((len(context), LANES), np.float32)
+    _attend(queries, starts, context, context_starts, log_counts, head, blocks)
+
+
+@native_floats
+def _attend(
+    queries: Floats,
+    starts: Starts,
+    context: Floats,
+    context_starts: Starts,
+    log_counts: Floats,
+    head: Floats,
+    blocks: tuple[Floats, Floats],
+) -> None:
+    (block, scores), width, size = blocks, queries.shape[1], head.shape[2]
+    scale = np.float32(1.442695 / np.sqrt(size))  # log2(e), since the softmax is in base two
     for text in range(len(starts) - 1):
-        begin, end = context_starts[text], context_starts[text + 1]
-        # Copied together, a head's rows do not evict each other from the processor's cache.
-        keys = np.empty((end - begin, size), np.float32)
-        values = np.empty((end - begin, size), np.float32)
-        for head in range(0, width, size):
+        begin, end, last = context_starts[text], context_starts[text + 1], starts[text + 1] - 1
+        keys, values = head[0, : end - begin], head[1, : end - begin]
+        for number in range(width // size):
+            offset = number * size
+            # Copied together, a head's rows do not evict each other from the processor's cache.
             for token in range(end - begin):
                 for at in range(size):  # an unsigned index needs no check for wrapping around
-                    row, column = np.uintp(begin + token), np.uintp(head + at)
+                    row, column = np.uintp(begin + token), np.uintp(offset + at)
                     keys[token, at] = context[row, column]
                     values[token, at] = context[row, column + np.uintp(width)]
-            for first in range(starts[text], starts[text + 1], LANES):
-                last = starts[text + 1] - 1
+            for first in range(starts[text], last + 1, LANES):
                 for lane in range(LANES):
                     row = np.uintp(min(first + lane, last))
                     for at in range(size):
-                        block[at, lane] = queries[row, np.uintp(head + at)] * scale
+                        block[at, lane] = queries[row, np.uintp(offset + at)] * scale
                 _multiply(keys, block, scores)
                 _softmax(scores, log_counts[begin:end])
                 _multiply(values.T, scores, block)
                 for lane in range(min(LANES, last + 1 - first)):
                     for at in range(size):
-                        queries[np.uintp(first + lane), np.uintp(head + at)] = block[at, lane]
+                        queries[np.uintp(first + lane), np.uintp(offset + at)] = block[at, lane]
 
 
-@_intrinsic
-def _multiply(_: Any, left: Any, right: Any, out: Any) -> Any:
+@intrinsic
+def _multiply(context: Any, builder: Any, left: Any, right: Any, out: Any) -> None:
     """Set a block's first rows to the product of any matrix and another block's first rows."""
+    from numba.core import cgutils
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        left, right, out = _arrays(context, builder, signature, values)
-        rows, depth = cgutils.unpack_tuple(builder, left.shape)
-        strides, last = cgutils.unpack_tuple(builder, left.strides), builder.sub(rows, rows.type(1))
-        # Fewer rows at once leave the processor waiting, and more do not fit its registers.
-        height = 8 if "+avx512f" in context.codegen().magic_tuple()[2] else 4
-        with cgutils.for_range_slice(builder, rows.type(0), rows, rows.type(height)) as (first, _):
-            tile = [builder.add(first, first.type(row)) for row in range(height)]
-            tile = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in tile]
-            sums = [_variable(builder, 0.0) for _ in tile]
-            with cgutils.for_range(builder, depth) as loop:
-                lanes = builder.load(_row(builder, right, loop.index), align=4)
-                for row, total in zip(tile, sums, strict=True):
-                    cell = cgutils.get_item_pointer2(
-                        context, builder, left.data, (rows, depth), strides, "A", (row, loop.index)
-                    )
-                    factor = _spread(builder, builder.load(cell))
-                    builder.store(_multiply_add(builder, factor, lanes, builder.load(total)), total)
+    rows, depth = cgutils.unpack_tuple(builder, left.shape)
+    strides, last = cgutils.unpack_tuple(builder, left.strides), builder.sub(rows, rows.type(1))
+    # Fewer rows at once leave the processor waiting, and more do not fit its registers.
+    height = 8 if "+avx512f" in context.codegen().magic_tuple()[2] else 4
+    with cgutils.for_range_slice(builder, rows.type(0), rows, rows.type(height)) as (first, _):
+        tile = [builder.add(first, first.type(row)) for row in range(height)]
+        tile = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in tile]
+        sums = [_variable(builder, 0.0) for _ in tile]
+        with cgutils.for_range(builder, depth) as loop:
+            lanes = builder.load(_row(builder, right, loop.index), align=4)
             for row, total in zip(tile, sums, strict=True):
-                builder.store(builder.load(total), _row(builder, out, row), align=4)
+                cell = cgutils.get_item_pointer2(
+                    context, builder, left.data, (rows, depth), strides, "A", (row, loop.index)
+                )
+                factor = _spread(builder, builder.load(cell))
+                builder.store(_multiply_add(builder, factor, lanes, builder.load(total)), total)
+        for row, total in zip(tile, sums, strict=True):
+            builder.store(builder.load(total), _row(builder, out, row), align=4)
 
-    return types.none(left, right, out), emit
 
-
-@_intrinsic
-def _softmax(_: Any, scores: Any, biases: Any) -> Any:
+@intrinsic
+def _softmax(_: Any, builder: Any, scores: Any, biases: Any) -> None:
     """Add a bias to each of a block's first rows, and take each column's softmax, in base two."""
+    from numba.core import cgutils
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        scores, biases = _arrays(context, builder, signature, values)
-        top, total = _variable(builder, -1e30), _variable(builder, 0.0)
-        with cgutils.for_range(builder, biases.nitems) as loop:
-            row = _row(builder, scores, loop.index)
-            bias = _spread(builder, builder.load(builder.gep(biases.data, [loop.index])))
-            builder.store(score := builder.fadd(builder.load(row, align=4), bias), row, align=4)
-            builder.store(_maximum(builder, score, builder.load(top)), top)
-        with cgutils.for_range(builder, biases.nitems) as loop:
-            row = _row(builder, scores, loop.index)
-            weight = _exp2(builder, builder.fsub(builder.load(row, align=4), builder.load(top)))
-            builder.store(weight, row, align=4)
-            builder.store(builder.fadd(weight, builder.load(total)), total)
-        share = builder.fdiv(_FLOATS(1.0), builder.load(total))
-        with cgutils.for_range(builder, biases.nitems) as loop:
-            row = _row(builder, scores, loop.index)
-            builder.store(builder.fmul(builder.load(row, align=4), share), row, align=4)
-
-    return types.none(scores, biases), emit
-
-
-def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    pairs = zip(signature.args, values, strict=True)
-    return [context.make_array(kind)(context, builder, value) for kind, value in pairs]
+    top, total = _variable(builder, -1e30), _variable(builder, 0.0)
+    with cgutils.for_range(builder, biases.nitems) as loop:
+        row = _row(builder, scores, loop.index)
+        bias = _spread(builder, builder.load(builder.gep(biases.data, [loop.index])))
+        builder.store(score := builder.fadd(builder.load(row, align=4), bias), row, align=4)
+        builder.store(_maximum(builder, score, builder.load(top)), top)
+    with cgutils.for_range(builder, biases.nitems) as loop:
+        row = _row(builder, scores, loop.index)
+        weight = _exp2(builder, builder.fsub(builder.load(row, align=4), builder.load(top)))
+        builder.store(weight, row, align=4)
+        builder.store(builder.fadd(weight, builder.load(total)), total)
+    share = builder.fdiv(_FLOATS(1.0), builder.load(total))
+    with cgutils.for_range(builder, biases.nitems) as loop:
+        row = _row(builder, scores, loop.index)
+        builder.store(builder.fmul(builder.load(row, align=4), share), row, align=4)
 
 
 def _row(builder: Any, block: Any, at: Any) -> Any:
@@ -131,11 +132,14 @@ def _row(builder: Any, block: Any, at: Any) -> Any:
 
 
 def _variable(builder: Any, start: float) -> Any:
-    return cgutils.alloca_once_value(builder, _FLOATS(start))
+    with builder.goto_entry_block():
+        variable = builder.alloca(_FLOATS)
+    builder.store(_FLOATS(start), variable)
+    return variable
 
 
 def _spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_FLOATS(None), number, cgutils.int32_t(0))
+    first = builder.insert_element(_FLOATS(None), number, _WHOLE.element(0))
     return builder.shuffle_vector(first, first, _WHOLE(None))
 
 

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.kernels import float_kernel
 from conspect.language.attention import attend
 from conspect.language.runtime import integer_product
+from conspect.native import native_floats
 
 Floats = NDArray[np.float32]
 Weights = Callable[[str], NDArray[Any]]
@@ -112,7 +112,7 @@ class _Dense:
         return sums.view(np.float32)
 
 
-@float_kernel
+@native_floats
 def _quantize(states: Floats, levels: NDArray[np.uint8], grids: Floats) -> None:
     """Round each row to a grid of its own: a step, and the level that stands for zero."""
     for row in range(len(states)):
@@ -129,7 +129,7 @@ def _quantize(states: Floats, levels: NDArray[np.uint8], grids: Floats) -> None:
         grids[row, 0], grids[row, 1] = step, zero
 
 
-@float_kernel
+@native_floats
 def _dequantize(sums: NDArray[np.int32], grids: Floats, columns: Floats, gelu: bool) -> None:
     """Overwrite a product with floats, given each column's sum of weights, scale and bias."""
     for row in range(len(sums)):
@@ -146,7 +146,7 @@ def _dequantize(sums: NDArray[np.int32], grids: Floats, columns: Floats, gelu: b
             sums[row, at] = np.float32(x).view(np.int32)
 
 
-@float_kernel
+@native_floats
 def _normalize(states: Floats, residual: Floats, gain: Floats, shift: Floats) -> None:
     width = np.float32(states.shape[1])
     for row in range(len(states)):

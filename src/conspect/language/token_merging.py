@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.kernels import float_kernel
 from conspect.language.bert_layers import Floats, Layer, Norm, Tokens, Weights
+from conspect.native import native_floats
 
 TABLE = Path(__file__).with_name("weights") / "passages.json"
 LAYERS, HEAD_SIZE = 6, 32
@@ -75,7 +75,7 @@ def _summed(states: Floats, weights: NDArray[Any], groups: NDArray[np.int64]) ->
     return sums
 
 
-@float_kernel
+@native_floats
 def _add_rows(states: Floats, weights: Floats, groups: NDArray[np.int64], sums: Floats) -> None:
     for row in range(len(states)):
         group, weight = groups[row], weights[row]
