@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,10 @@ def open_tokenizer(vocabulary: Path, most: int | None) -> Any:
     return tokenizer.compile()
 
 
-def open_session(model: Path | bytes, *, arena: bool = True) -> Any:
+def open_session(model: Path | bytes, *, shares_memory: bool = False) -> Any:
     """An ONNX session on one thread: callers run whole texts in parallel, which scales better.
 
-    With an `arena`, it keeps the memory of its largest call for later ones.
+    It keeps the memory of its largest call, alone or with every other session that `shares_memory`.
     """
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as onnxruntime is imported
     import onnxruntime
@@ -34,7 +36,9 @@ def open_session(model: Path | bytes, *, arena: bool = True) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    options.enable_cpu_mem_arena = arena
+    if shares_memory:
+        _register_arena()
+        options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
@@ -55,8 +59,20 @@ def integer_product(matrix: NDArray[np.int8]) -> Callable[[NDArray[np.uint8]], N
         field(12, sums),
     ]
     model = field(1, 8) + field(8, field(2, 17)) + field(7, b"".join(graph))
-    session = open_session(model, arena=False)  # a model's many products then share their memory
+    session = open_session(model, shares_memory=True)
     return lambda rows: session.run(["sums"], {"rows": rows})[0]
+
+
+@cache
+def _register_arena() -> None:
+    """malloc would hand large results back to the system, and fault their pages in again."""
+    import onnxruntime as ort
+
+    memory = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    with suppress(RuntimeError):  # the program has registered one of its own
+        ort.create_and_register_allocator(memory, ort.OrtArenaCfg(0, -1, -1, -1))
 
 
 def field(number: int, value: int | str | bytes) -> bytes:
