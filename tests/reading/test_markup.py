@@ -33,6 +33,7 @@ def test_markdown_headings_are_not_found_in_code(read):
         ("(label)=\nAs {ref}`the figure <fig>` shows.\n{{ video }}", "As the figure shows."),
         ("```{figure} a.png\n:width: 5px\n\nA caption.\n```", "A caption."),
         ("```{code-block} c\n:linenos:\nint a;\n```", "```c\nint a;\n```"),
+        ("Call `f(<br>)`, then `g`.<br>Stop.", "Call `f(<br>)`, then `g`. Stop."),
         ("````{note}\nMind [it](a).\n```\nb[i](c)\n```\n````", "Note\nMind it.\n```\nb[i](c)\n```"),
         (
             '<pre><x-run out="<b>1</b>">\nif (a &lt; b)<br>\n  f(&copy);\n</x-run></pre>',

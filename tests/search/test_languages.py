@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import Stemmer
 
-from conspect.language import languages
+from conspect.language import detection, languages
 from conspect.language.detection import detect
 from conspect.store import inversion
 
@@ -36,6 +36,21 @@ def test_languages_are_detected_and_odd_english_stays_english():
     assert {code: detect(text).code for code, text in TEXTS.items()} == {c: c for c in TEXTS}
     for text in ("", "magnetostriction form effect", "Shr 8 cts vs 12 cts", "int x = y * 2; " * 20):
         assert detect(text) is languages.ENGLISH
+
+
+def test_scripts_tell_chinese_japanese_and_korean_apart():
+    texts = {
+        "ja": "東京大学の図書館は多数の古地図を所蔵している。",
+        "ko": "이 대학의 도서관에는 오래된 地圖가 많이 있습니다.",
+        "zh": f"{TEXTS['zh']}日语的「の」表示所属，参见 Linux 内核文档。",
+    }
+    assert {code: detect(text).code for code, text in texts.items()} == {c: c for c in texts}
+
+
+def test_the_unpacked_detector_scores_as_the_packed_one_does():
+    packed = detection._packed_detector()
+    for text in TEXTS.values():
+        assert detection._detector().classify(text) == packed.classify(text)
 
 
 def test_the_table_names_real_stemmers_and_words_as_they_are_scanned():

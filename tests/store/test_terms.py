@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conspect.language.languages import ENGLISH
+from conspect.language.languages import ENGLISH, language, terms_by_language
 from conspect.language.scanner import hash_words, scan, words_of
 from conspect.store import inversion
 from conspect.store.arrays import read_arrays, write_arrays
@@ -38,13 +38,27 @@ def test_unspaced_scripts_are_found_by_characters_and_pairs():
     assert words_of("Ü漢字か、x\u00adY") == ["ü", "漢", "漢字", "字", "字か", "か", "xy"]
 
 
-@given(st.lists(st.sampled_from(["the", "willing", "cafés", "doings", "c++"]) | st.text()))
+WORDS = [
+    "the",
+    "willing",
+    "cafés",
+    "doings",
+    "c++",
+    "für",
+    "höheren",
+    "Первый",
+    "漢字",
+    "ones",
+    "aren",
+]
+
+
+@given(st.lists(st.sampled_from(WORDS) | st.text()))
 def test_a_vocabulary_gets_the_terms_of_its_words(texts):
-    found = scan(texts)
-    assert (
-        ENGLISH.terms_of_lines(found.lines.tobytes()).tolist()
-        == hash_words(ENGLISH.stem(found.words)).tolist()
-    )
+    found, languages = scan(texts), list(map(language, ["en", "und", "de", "ru", "zh", "tr"]))
+    terms = terms_by_language(languages, found.lines.tobytes())
+    for spoken, own in zip(languages, terms, strict=True):
+        assert own.tolist() == hash_words(spoken.stem(found.words)).tolist()
     assert ENGLISH.are_stops(found.hashes).tolist() == [
         word in ENGLISH.stop_words for word in found.words
     ]

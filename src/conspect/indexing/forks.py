@@ -22,6 +22,7 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+POOL_NICENESS = 5  # a pool yields to the one process that takes its results, or that would lag
 _SIZE_BYTES = 8
 
 
@@ -99,6 +100,7 @@ def forked_pool(
     idle: SimpleQueue[Channel] = SimpleQueue()
 
     def serve(channel: Channel) -> None:
+        os.nice(POOL_NICENESS)
         while True:
             batch = channel.receive()
             try:

@@ -17,6 +17,8 @@ from conspect.store.catalogue import Catalogue
 from conspect.store.roots import Roots, is_excluded, longer_names
 from conspect.store.source_files import File
 
+_NO_COLUMNS = Columns()
+
 
 @dataclass(slots=True)
 class Plan:
@@ -55,7 +57,7 @@ class _Planner:
         self._catalogue, self._listings, self._columns = catalogue, listings, columns
         self._plan = Plan(not catalogue.latest().next_key and not catalogue.files)
         self._known: dict[str, File] = {}  # the notes on the listed sources' files
-        self._names: dict[Path, str] = {}  # of the files that are there now
+        self._names: dict[str, str] = {}  # of the files that are there now, by their paths
 
     def plan(self, exclude: Sequence[str]) -> Plan:
         plan, files = self._plan, self._catalogue.files
@@ -90,7 +92,7 @@ class _Planner:
         name, note = self._free_name(file)
         if name != file.name:
             plan.moved[file.name] = name  # so it is hidden as its folder is
-        self._names[file.path] = name
+        self._names[str(file.path)] = name
         if (
             note
             and note.path == file.path
@@ -102,13 +104,12 @@ class _Planner:
             plan.unchanged += self._catalogue.count_in(name)
             plan.skipped += note.skipped
         else:
-            note = note or File(name, file.path)
-            plan.notes[name] = note._replace(
-                path=file.path,
-                target=file.target,
-                removed=note.removed_from(file.size, file.modified_ns),
+            removed = note.removed_from(file.size, file.modified_ns) if note else frozenset()
+            columns = note.columns if note else _NO_COLUMNS
+            plan.notes[name] = File(
+                name, file.path, columns=columns, removed=removed, target=file.target
             )
-            plan.to_read.append(file._replace(name=name))
+            plan.to_read.append(file if name == file.name else file._replace(name=name))
 
     def _free_name(self, file: FoundFile) -> tuple[str, File | None]:
         """Names clash where they differ only in Unicode form, or where format 1 mixed sources."""
@@ -127,7 +128,7 @@ class _Planner:
         closed = {Path(note.source) for listing in self._listings for note in listing.skipped}
         absent = [note for name, note in self._known.items() if name not in present]
         for note in absent:
-            if name := self._names.get(note.path) or self._names.get(note.path.resolve()):
+            if name := self._names.get(str(note.path)) or self._names.get(str(note.path.resolve())):
                 plan.renamed[note.name] = name
                 plan.gone.add(note.name)
             elif is_excluded(plan.roots.name_of(note.path) or "", plan.roots.around(note.path)):
@@ -187,6 +188,8 @@ class _Planner:
 
     def _columns_for(self, note: File) -> Columns:
         named, kept = self._columns, note.columns
+        if not (named.text or named.id):
+            return kept
         return Columns(named.text or kept.text, named.id or kept.id)
 
     def _stamp(self, file: FoundFile, note: File) -> str:

@@ -11,7 +11,7 @@ import math
 import os
 import time
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -26,7 +26,7 @@ from conspect.reading.files import described, is_streamed, read_file
 from conspect.reading.folders import FoundFile
 from conspect.reading.limits import MAX_FILE_BYTES, read_within
 from conspect.reading.passages import split_passages
-from conspect.reading.scans import Scans, has_ocr, using
+from conspect.reading.scans import Pieces, Scans, has_ocr, using
 from conspect.records import Columns, Document, Skipped
 from conspect.store.catalogue import Prepared, prepare
 from conspect.store.roots import Roots
@@ -51,12 +51,14 @@ class _Job(NamedTuple):
     columns: Columns
     linked: Mapping[str, _Content]  # the PDFs that a bibliography reads
     entry: Document | None  # what a bibliography says of this file
-    scans: Scans
+    known: Mapping[str, Pieces]  # the pages that OCR has read
+    wanted: Container[str] | None  # the pages for it to read now, if not all
 
 
 class _Read(NamedTuple, Generic[Result]):
     items: Sequence[Result | Skipped]
-    scans: Scans
+    recognized: Mapping[str, Pieces]
+    waiting: Sequence[str]  # pages
 
 
 def read_files(
@@ -73,38 +75,38 @@ def read_files(
     file's results before taking the next. Files come in order, but those that need OCR last.
     """
     papers = LinkedPapers(files, roots, library)
+    staying = {file.name for file in files if _stays_here(file, workers)}
 
-    def job(file: FoundFile, scans: Scans, *, here: bool = False) -> _Job:
-        content = partial(_content, as_bytes=bool(workers.scheduler) and not here)
-        links = papers.outside.get(file.name, {})
-        linked = {link: content(link, path) for link, path in links.items()}
+    def job(file: FoundFile, known: Mapping[str, Pieces], wanted: Container[str] | None) -> _Job:
+        as_bytes = bool(workers.scheduler) and file.name not in staying
+        links = papers.outside.get(file.name, {}).items()
+        linked = {link: _content(link, path, as_bytes) for link, path in links}
         entry = papers.entries.get(file.target or file.path) if papers.entries else None
-        return _Job(
-            file.name, content(file.name, file.path), columns[file.name], linked, entry, scans
-        )
+        content = _content(file.name, file.path, as_bytes)
+        return _Job(file.name, content, columns[file.name], linked, entry, known, wanted)
 
     def read(batches: Iterable[Sequence[_Job]]) -> Iterator[_Read[Result]]:
         return workers.map_guarded(partial(_read_batch, finish, READ_SECONDS), batches, _crashed)
 
-    whole = (file for file in files if not _stays_here(file, workers))
+    whole = (file for file in files if file.name not in staying)
     batches = batched(whole, lambda file: FILE_BYTES + file.size, BATCH_BYTES)
-    results = read([job(file, Scans(wanted=())) for file in batch] for batch in batches)
+    results = read([job(file, {}, ()) for file in batch] for batch in batches)
     waiting: dict[FoundFile, list[str]] = {}
     for file in files:
-        if _stays_here(file, workers):
-            yield file, _read(job(file, Scans(), here=True), finish)
-        elif (result := next(results)).scans.waiting:
-            waiting[file] = list(dict.fromkeys(result.scans.waiting))
+        if file.name in staying:
+            yield file, _read(job(file, {}, None), finish)
+        elif (result := next(results)).waiting:
+            waiting[file] = list(dict.fromkeys(result.waiting))
         else:
             yield file, result.items
     next(results, None)  # lets the workers go
     kept = ScannedPages(library)
     shares = list(_shares(waiting, kept)) if has_ocr() else []
     done, total = 0, sum(len(pages) for _, pages in shares)
-    for result in read([job(file, Scans(wanted=pages))] for file, pages in shares):
-        kept.keep(result.scans.read)
-        workers.report("recognizing pages", done := done + len(result.scans.read), total)
-    results = read([job(file, Scans(kept.get(pages)))] for file, pages in waiting.items())
+    for result in read([job(file, {}, pages)] for file, pages in shares):
+        kept.keep(result.recognized)
+        workers.report("recognizing pages", done := done + len(result.recognized), total)
+    results = read([job(file, kept.get(pages), None)] for file, pages in waiting.items())
     yield from ((file, result.items) for file, result in zip(waiting, results, strict=True))
 
 
@@ -131,7 +133,7 @@ def _stays_here(file: FoundFile, workers: Workers) -> bool:
     return is_streamed(file.name) or bool(workers.scheduler and file.size > MAX_FILE_BYTES)
 
 
-def _content(name: str, path: Path, *, as_bytes: bool) -> _Content:
+def _content(name: str, path: Path, as_bytes: bool) -> _Content:
     try:
         return path.read_bytes() if as_bytes else str(path)
     except OSError as error:
@@ -151,9 +153,9 @@ def _read_batch(
                 if time.monotonic() - wound > seconds * REWIND_SHARE:
                     wound, limit = time.monotonic(), seconds * (1 + REWIND_SHARE)
                     faulthandler.dump_traceback_later(limit, exit=True, file=silence)
-                with using(job.scans):
+                with using(Scans(job.known, job.wanted)) as scans:
                     items = list(_read(job, finish))
-                results.append(_Read(items, replace(job.scans, known={})))
+                results.append(_Read(items, scans.read, scans.waiting))
         finally:
             faulthandler.cancel_dump_traceback_later()
     return results
@@ -207,4 +209,4 @@ def _crashed(job: _Job) -> _Read[Any]:
         f"{job.name} crashed its reader, or took over {READ_SECONDS} seconds. "
         "Save it again from the program that made it."
     )
-    return _Read([Skipped(job.name, "damaged", message)], Scans())
+    return _Read([Skipped(job.name, "damaged", message)], {}, ())

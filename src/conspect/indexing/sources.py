@@ -35,9 +35,11 @@ class Listing(NamedTuple):
 
     def without_outputs(self, known: Container[Path] = ()) -> Listing:
         """Conspect's own outputs are skipped in a folder. Files that are known are not opened."""
-        new = (file.path for file in self.files if file.path not in known)
-        ours = {path for path in new if self.root not in (None, path) and is_output(path)}
-        files = [file for file in self.files if file.path not in ours]
+        if self.root is None or not self.root.is_dir():
+            return self
+        new = (file.path for file in self.files if not known or file.path not in known)
+        ours = set(filter(is_output, new))
+        files = [file for file in self.files if not ours or file.path not in ours]
         return self._replace(
             files=files, skipped=[*self.skipped, *map(skipped_output, sorted(ours))]
         )
@@ -80,22 +82,22 @@ class Naming:
 
     def files(self) -> Iterator[FoundFile]:
         """Each file once, however many sources and links lead to it."""
-        met: set[Path] = set()
+        met: set[str] = set()  # a path is slow to hash and compare
         for place, listing in self._listings:
             prefix = self._roots.name_of(place) or ""
+            is_folder, is_elsewhere = place.is_dir(), place != listing.root
             for file in listing.files:
                 real, path, name = file.target or file.path, file.path, prefix
-                if path != listing.root:
+                if is_folder:
                     name = joined(prefix, clean_name(file.name))
-                if place != listing.root:
+                if is_elsewhere:
                     path = place / path.relative_to(listing.root or "")
                 if file.target and (known := self._reach(real)):
                     path, name = known, self._roots.name_of(known) or name
-                if real not in met and not is_excluded(name, self._excluding):
-                    met.add(real)
-                    yield FoundFile(
-                        path, name, file.size, file.modified_ns, real if real != path else None
-                    )
+                if (key := str(real)) not in met and not is_excluded(name, self._excluding):
+                    met.add(key)
+                    target = real if key != str(path) else None
+                    yield FoundFile(path, name, file.size, file.modified_ns, target)
 
     def skipped(self) -> Iterator[Skipped]:
         """What could not be listed, unless it is excluded anyway."""

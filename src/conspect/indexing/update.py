@@ -20,7 +20,7 @@ from conspect.store.catalogue import Prepared, Stored
 from conspect.store.source_files import File
 
 COMMIT_SECONDS = 1.5  # the most work that a killed run loses
-COMMIT_PASSAGES = 4096  # bounds memory, and how long other writers wait
+COMMIT_PASSAGES = 2048  # bounds memory, and how long other writers and the postings wait
 _SETTLED = ("empty", "duplicate_id")  # these skips hide no document that the library had
 _PASSING = ("unreadable", "duplicate_id")  # these can end without a change to the file
 

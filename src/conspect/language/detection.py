@@ -21,10 +21,12 @@ ENGLISH_SHARE = 0.08  # English prose has about 0.3 of its words in `_ENGLISH`.
 FOREIGN_SHARE = 0.12
 KNOWN_SHARE = 0.3  # Even a list of technical terms has more of its words in the vocabulary.
 WIDE_LETTERS = 3  # Latin letters that say as much as a character of Chinese, Japanese or Korean
+OWN_SCRIPT = 0.1  # kana or Hangul for each Han character; Chinese that quotes them has fewer
 LEAST_CONFIDENCE = 0.3  # of the detector; lists of names and numbers get less
 PLAIN_ENGLISH = 150  # characters for each "the", at most, in a text that needs no closer look
 
 _WORD = re.compile(r"(?<![\w./@\\-])[^\W\d_]++(?![\w/@\\]|\.\w)")
+_WIDE_SCRIPTS = (r"[\u3400-\u9fff]+", r"[\u3041-\u30fa]+", r"[\uac00-\ud7af]+")  # slow to compile
 _LAST_LATIN_LETTER, _FIRST_WIDE_LETTER = "\u024f", "\u2e80"
 
 # Both lists hold only words that are rare in the other list's languages.
@@ -42,15 +44,18 @@ _FOREIGN_WORDS = """
     az hogy și în este của và là
 """
 _FOREIGN = frozenset(_FOREIGN_WORDS.split())
+_TELLING = _ENGLISH | _FOREIGN
 
 
 def detect(text: str) -> Language:
-    """A text's language. py3langid names it, but is slow to load, so it is asked last."""
+    """A text's language. py3langid names it, but is slow, so it is asked last."""
     if _is_plainly_english(text) or is_english(text):
         return ENGLISH
+    if code := _by_script(sample := _sample(text)):
+        return language(code)
     with _loading:
         detector = _detector()
-    code, confidence = detector.classify(sample := _sample(text))
+    code, confidence = detector.classify(sample)
     if confidence < LEAST_CONFIDENCE or code in ("en", "zxx"):  # zxx: of no language
         return UNKNOWN if in_other_script(sample) else ENGLISH
     return language(code)
@@ -58,7 +63,9 @@ def detect(text: str) -> Language:
 
 def in_other_script(text: str) -> bool:
     """Whether most of a text is in letters that are not Latin."""
-    letters = [] if text.isascii() else list(filter(str.isalpha, text))
+    if text.isascii():
+        return False
+    letters = list(filter(str.isalpha, text))
     other = [letter for letter in letters if letter > _LAST_LATIN_LETTER]
     wide = sum(letter >= _FIRST_WIDE_LETTER for letter in other)
     return len(other) + (WIDE_LETTERS - 1) * wide > len(letters) - len(other)
@@ -88,8 +95,17 @@ def _is_plainly_english(text: str) -> bool:
     if text.count(" the ") * PLAIN_ENGLISH > len(text):
         return True
     words = _sample(text).lower().split() if text.isascii() else []
-    english = sum(map(_ENGLISH.__contains__, words))
-    return english > ENGLISH_SHARE * len(words) and english > sum(map(_FOREIGN.__contains__, words))
+    telling = list(filter(_TELLING.__contains__, words))
+    english = sum(map(_ENGLISH.__contains__, telling))
+    return english > max(ENGLISH_SHARE * len(words), len(telling) - english)
+
+
+def _by_script(sample: str) -> str | None:
+    """Chinese, Japanese or Korean, if the text is mostly in their scripts. All three use Han."""
+    han, kana, hangul = (len("".join(re.findall(script, sample))) for script in _WIDE_SCRIPTS)
+    if han + kana + hangul < max(len(sample) / (2 * WIDE_LETTERS), FEWEST_LETTERS):
+        return None
+    return "zh" if max(kana, hangul) < OWN_SCRIPT * han else "ja" if kana > hangul else "ko"
 
 
 def _sample(text: str) -> str:
@@ -127,7 +143,7 @@ def _packed_detector() -> Any:
     """Without dialects and creoles, for which it often takes their larger neighbours."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    detector = LanguageIdentifier.from_model_file(MODEL_FILE)
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     detector.set_languages([code for code in detector.labels if len(code) == 2 or code == "zxx"])
     return detector
 

@@ -29,8 +29,10 @@ def fold(text: str) -> bytes:
     """
     if text.isascii():
         return text.encode()
-    # This is NFKC, in two steps of which the slow second is mostly found needless.
-    text = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text)))
+    if not unicodedata.is_normalized("NFKC", text):
+        # This is NFKC, in two steps of which the slow second is mostly found needless.
+        text = unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text))
+        text = unicodedata.normalize("NFC", text)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     out = np.empty(12 * len(codes), np.uint8)  # a pair and a character of three bytes, and spaces
     while (size := _write_folded(codes, _folded, out)) < 0:

@@ -18,12 +18,23 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from conspect.language.scanner import Hashes, Scan, hash_lines, hash_words, scan, words_of
+from conspect.language.scanner import (
+    NO_WORD,
+    Hashes,
+    Scan,
+    hash_lines,
+    hash_with,
+    hash_words,
+    scan,
+    words_of,
+)
 
 VERSION = 3  # raise it whenever a text would give other terms, so that postings are rebuilt
 CODE = "S4"  # the NumPy type of a language's code
 
-_MAY_HAVE_ACCENTS = re.compile(r"[^0-9a-z\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul have none
+_PLAIN = r"\u3400-\u9fff\uac00-\ud7af"  # Han and Hangul have no accents
+_MAY_HAVE_ACCENTS = re.compile(f"[^0-9a-z{_PLAIN}]")
+_ACCENTED_LINE = rf"\n([!-~{_PLAIN}]*+.++)"  # slow to compile, and seldom needed
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")  # and vowel marks
 _BARE = str.maketrans(dict(zip("łıøđħðæœ", [*"liodhd", "ae", "oe"], strict=True)))
 _CYRILLIC = re.compile(r"[\u0400-\u04ff]")
@@ -71,10 +82,7 @@ class Language:
                 word if word in self.stop_words or stem in self.stop_words else stem
                 for word, stem in zip(words, stems, strict=True)
             ]
-        # Accents go first, so that a query may lack them; but Russian endings need their breve.
-        plain = [
-            word if word.isascii() or _CYRILLIC.match(word) else unaccented(word) for word in words
-        ]
+        plain = list(map(_for_stemming, words))
         return [
             f"{word}:{self.code}"
             if word in self.stop_words
@@ -90,15 +98,7 @@ class Language:
 
     def terms_of_lines(self, lines: bytes) -> Hashes:
         """The same, quickly, for a whole vocabulary of a word a line."""
-        if self is not ENGLISH:
-            return self.terms(lines.decode().split("\n")[:-1])
-        plain = lines.split(b"\n")
-        if not lines.isascii():
-            plain = [
-                word if word.isascii() else unaccented(word.decode()).encode() for word in plain
-            ]
-        words, stems = hash_lines(lines), hash_lines(b"\n".join(self._stemmed(plain)))
-        return np.where(self.are_stops(words) | self.are_stops(stems), words, stems)
+        return terms_by_language([self], lines)[0]
 
     def are_stops(self, hashes: Hashes) -> NDArray[np.bool_]:
         """Which of these are the hashes of stop words."""
@@ -144,6 +144,37 @@ def language(code: str) -> Language:
         stop_words = frozenset(_table()["stop_words"].get(code, "").split())
         _known.setdefault(code, Language(code, algorithms, stop_words))
     return _known[code]
+
+
+def terms_by_language(languages: Sequence[Language], lines: bytes) -> list[Hashes]:
+    """What `Language.terms` gives in each language, for a whole vocabulary of a word a line."""
+    words, found = hash_lines(lines), []
+    stemmed: dict[tuple[tuple[str, ...], bytes], bytes] = {}  # many languages share a stemmer
+    for each in languages:
+        plain = _unaccented_lines(lines, unaccented if each is ENGLISH else _for_stemming)
+        if (key := (each.algorithms, plain)) not in stemmed:
+            stemmed[key] = b"\n".join(each._stemmed(plain.split(b"\n")))
+        stems = hash_lines(stemmed[key])
+        clashes, stops = ENGLISH.are_stops(stems), each.are_stops(words)
+        if each is ENGLISH:
+            found.append(np.where(stops | clashes, words, stems))
+            continue
+        bare = hash_lines(_unaccented_lines(stemmed[key], unaccented))
+        stems = np.where(clashes, hash_with(stems, ":"), np.where(bare == NO_WORD, words, bare))
+        found.append(np.where(stops, hash_with(words, f":{each.code}"), stems))
+    return found
+
+
+def _unaccented_lines(lines: bytes, strip: Callable[[str], str]) -> bytes:
+    if lines.isascii():
+        return lines
+    text = re.sub(_ACCENTED_LINE, lambda line: f"\n{strip(line[1])}", f"\n{lines.decode()}")
+    return text[1:].encode()
+
+
+def _for_stemming(word: str) -> str:
+    """Accents go first, so that a query may lack them; but Russian endings need their breve."""
+    return word if word.isascii() or _CYRILLIC.match(word) else unaccented(word)
 
 
 class Words(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 WORD = re.compile(r"[\w\u0300-\u036f]+")
@@ -11,9 +12,9 @@ WORD = re.compile(r"[\w\u0300-\u036f]+")
 
 MOST_NESTING = 10  # of directives within directives; deeper ones are taken as code
 
-_OPENING = re.compile(
-    r"^[ \t>]*+(`{3,}+|~{3,}+|:{3,}+(?= ?\{)|\$\$(?=[ \t]*+\r?$))([^`\n]*+)$", re.MULTILINE
-)
+_FENCE = r"([ \t>]*+(`{3,}+|~{3,}+|:{3,}+(?= ?\{)|\$\$(?=[ \t]*+\r?$))([^`\n]*+)$)"
+_OPENING = re.compile(f"^{_FENCE}", re.MULTILINE)
+_LATER_OPENING = re.compile(f"\n{_FENCE}", re.MULTILINE)  # which is sought far more quickly
 _DIRECTIVE = re.compile(r" *\{([\w-]+)\}")
 _CODE_DIRECTIVE = re.compile("code|math|literal|raw|eval|toctree|mermaid")
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*+\n)++")
@@ -50,17 +51,21 @@ def fenced_blocks(
     if not any(text.find(mark * 2, start, end) >= 0 for mark in marks):
         return
     never_closed: dict[str, int] = {}  # by mark, the shortest such fence; it spares a search
-    while opening := _OPENING.search(text, start, end):
-        fence, start = opening[1], opening.end()
+    while opening := _OPENING.match(text, start, end) or _LATER_OPENING.search(text, start, end):
+        fence, start = opening[2], opening.end()
         if fence[0] not in marks or len(fence) >= never_closed.get(fence[0], end + 1):
             continue
-        closer = rf"\n[ \t>]*+{re.escape(fence[0])}{{{len(fence)},}}+[ \t]*+(?=\r?\n|\r?\Z)"
-        closing = re.compile(closer).search(text, start, end)
+        closing = _closer(fence).search(text, start, end)
         if closing or unclosed:
             body_end, start = closing.span() if closing else (end, end)
-            yield Fenced(opening.start(), start, opening.end(), body_end, fence, opening[2])
+            yield Fenced(opening.start(1), start, opening.end(), body_end, fence, opening[3])
         else:
             never_closed[fence[0]] = len(fence)
+
+
+@lru_cache(maxsize=32)
+def _closer(fence: str) -> re.Pattern[str]:
+    return re.compile(rf"\n[ \t>]*+{re.escape(fence[0])}{{{len(fence)},}}+[ \t]*+(?=\r?\n|\r?\Z)")
 
 
 def code_blocks(text: str, start: int = 0, end: int | None = None, depth: int = 0) -> list[Fenced]:

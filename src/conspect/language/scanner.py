@@ -32,7 +32,7 @@ Bytes = NDArray[np.uint8]
 Hashes = NDArray[np.uint64]
 Offsets = NDArray[np.int64]
 
-_HASH_START = uint64(0xCBF29CE484222325)  # FNV-1a
+NO_WORD = uint64(0xCBF29CE484222325)  # the hash of no bytes, by FNV-1a
 _HASH_PRIME = uint64(0x100000001B3)
 _MIXER = uint64(0x9E3779B97F4A7C15)
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
@@ -87,14 +87,14 @@ class _Table(NamedTuple):
 
 def scan(texts: Sequence[str], *, compounds: bool = True, parts: bool = False) -> Scan:
     """Split texts into lower-case words, numbered in order of first appearance."""
-    folded = [fold(text) for text in texts]
+    folded = list(map(fold, texts))
     data = np.frombuffer(bytearray(b"\n").join([*folded, _LOOK_AHEAD]), np.uint8)
-    bounds = np.array([0, *accumulate(len(text) + 1 for text in folded)], np.int64)
+    bounds = np.array([0, *accumulate(sizes := [len(text) + 1 for text in folded])], np.int64)
     if parts:
         plain, data = data, np.empty(3 * len(data), np.uint8)
         data = data[: _with_parts(plain, bounds, np.empty(len(plain), np.uint8), data)]
     tokens, counted = np.empty(len(data), np.int32), np.zeros_like(bounds)
-    longest = 3 * max(map(len, folded), default=0) + len(_LOOK_AHEAD)  # with its parts
+    longest = 3 * max(sizes, default=0) + len(_LOOK_AHEAD)  # with its parts
     room, bits = np.empty((3, longest), np.int64), (len(data) // 32 + 64).bit_length()
     while True:
         table = _Table.of(bits)
@@ -131,6 +131,13 @@ def hash_lines(lines: bytes) -> Hashes:
     """The same for words that are each followed by a line feed."""
     hashes = np.empty(lines.count(b"\n"), uint64)
     _hash_lines(np.frombuffer(lines.lower(), np.uint8), hashes)
+    return hashes
+
+
+def hash_with(hashes: Hashes, suffix: str) -> Hashes:
+    """The hashes that words would have if they ended in this suffix."""
+    for byte in suffix.encode():
+        hashes = (hashes ^ uint64(byte)) * _HASH_PRIME
     return hashes
 
 
@@ -247,7 +254,7 @@ def _is_cut(data: Bytes, start: int, at: int) -> bool:
 
 @native
 def _hash(data: Bytes, start: int, end: int) -> uint64:
-    value = _HASH_START
+    value = NO_WORD
     for at in range(start, end):
         value = (value ^ uint64(data[uint64(at)])) * _HASH_PRIME
     return value
@@ -255,11 +262,11 @@ def _hash(data: Bytes, start: int, end: int) -> uint64:
 
 @native
 def _hash_lines(data: Bytes, hashes: Hashes) -> None:
-    value, line = _HASH_START, 0
+    value, line = NO_WORD, 0
     for at in range(len(data)):
         if data[at] == _NEWLINE:
             hashes[line] = value
-            value, line = _HASH_START, line + 1
+            value, line = NO_WORD, line + 1
         else:
             value = (value ^ uint64(data[at])) * _HASH_PRIME
 

@@ -40,7 +40,7 @@ _COLUMNS = re.compile(
 
 def is_output(path: Path) -> bool:
     """Whether Conspect wrote a file. A table is still ours after a spreadsheet program saves it."""
-    with suppress(OSError, KeyError, zipfile.BadZipFile), path.open("rb") as file:
+    with suppress(OSError, KeyError, zipfile.BadZipFile), path.open("rb", buffering=0) as file:
         head, suffix = file.read(_HEAD_BYTES), path.suffix.lower()
         if suffix == ".xlsx":
             with zipfile.ZipFile(file) as book, book.open("docProps/core.xml") as properties:

@@ -7,7 +7,7 @@ words, because counting every word would cost more than all the rest of reading.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -84,7 +84,7 @@ def _passage_size(text: str) -> int:
     """How many characters of this text make a passage."""
     third = len(text) // 3
     sample = text if third < 500 else text[third : third + 500] + text[2 * third : 2 * third + 500]
-    if len(sample.encode(errors="replace")) > 2.2 * len(sample):
+    if not sample.isascii() and len(sample.encode(errors="replace")) > 2.2 * len(sample):
         return 2 * PASSAGE_WORDS  # Chinese and Japanese, whose words are short and unspaced
     return int(PASSAGE_WORDS * min(len(sample) / (len(sample.split()) or 1), 7.0)) or 1
 
@@ -92,9 +92,9 @@ def _passage_size(text: str) -> int:
 def _sections(document: Document, size: int) -> Iterator[_Section]:
     """The stretches between headings and page turns. A bare heading joins what follows it."""
     text = document.text
-    marks = [*document.headings, *_page_turns(document, size)]
+    marks: Sequence[tuple[int, int, str]] = document.headings
     if document.pages:
-        marks.sort(key=lambda mark: (mark[0], -mark[1]))
+        marks = sorted([*marks, *_page_turns(document, size)], key=lambda mark: (mark[0], -mark[1]))
     path: list[tuple[int, str]] = []
     start = opened = 0
     heading = ""
@@ -203,5 +203,7 @@ def _unfenced(text: str, start: int, end: int, longest: int) -> list[int]:
 
 def _has_any(text: str, start: int, end: int, *signs: str) -> bool:
     """One character is found many times faster than several, and most sections have no sign."""
-    firsts = ((sign, text.find(sign[0], start, end)) for sign in signs)
-    return any(first >= 0 and text.find(sign, first, end) >= 0 for sign, first in firsts)
+    for sign in signs:
+        if (first := text.find(sign[0], start, end)) >= 0 and text.find(sign, first, end) >= 0:
+            return True
+    return False

@@ -45,7 +45,7 @@ def spell_scripts(text: str) -> str:
     """Marked runs as Unicode's small digits and signs, or else as TeX has them: `x^{n}`."""
     if "\ufdd0" not in text and "\ufdd1" not in text:
         return text.replace(_CLOSER, "")
-    return _RUNS.sub(_spelled, text).translate(_UNMARKED)
+    return _RUNS.sub(_spelled, text).replace(_CLOSER, "")
 
 
 def _spelled(runs: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from conspect.language.detection import in_other_script
-from conspect.language.languages import ENGLISH, UNKNOWN, Language
+from conspect.language.languages import ENGLISH, UNKNOWN, Language, terms_by_language
 from conspect.language.scanner import scan
 from conspect.search.query import Queries, parse_all, summed, worth_of
 
@@ -40,13 +40,10 @@ def parse_for(request: Request, texts: Sequence[str], spoken: Language | None = 
     )
 
     # Each of these has a row for each language, and a column for each word of each query.
-    stemmed = [each.terms_of_lines(found.lines.tobytes()) for each in languages]
-    terms = np.array(stemmed)[:, found.tokens]
+    stemmed = np.array(terms_by_language(languages, found.lines.tobytes()))
+    terms = stemmed[:, found.tokens]
     stops = np.array([each.are_stops(found.hashes) for each in languages])[:, found.tokens]
-    known = (
-        np.array(list(map(request.snapshot.has_terms, languages, stemmed)))[:, found.tokens]
-        & ~stops
-    )
+    known = request.snapshot.has_terms(languages, stemmed)[:, found.tokens] & ~stops
 
     def by_query(values: np.ndarray) -> np.ndarray:
         return np.array([np.bincount(owners, row, len(texts)) for row in values])

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,6 +89,12 @@ class Prepared:
     file: str = ""
     vectors: Sequence[bytes | None] = ()
     analyses: Sequence[tuple[str, str, bytes]] = ()  # stage, version and result
+
+    def __reduce__(self) -> tuple[type[Prepared], tuple[Any, ...]]:
+        return Prepared, _FIELDS(self)  # several times quicker to pickle than its slots by name
+
+
+_FIELDS = attrgetter(*Prepared.__slots__)
 
 
 def prepare(document: Document, extents: Sequence[Extent]) -> Prepared:

@@ -75,12 +75,13 @@ class Connection:
         with self._guard:
             return self._sql.executemany(statement, rows).fetchall()
 
-    def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
+    def insert(self, table: str, rows: Sequence[Sequence[Any]], *, replacing: bool = False) -> None:
         """Add rows, many to a statement, so that other threads run while SQLite works."""
+        verb = "REPLACE" if replacing else "INSERT"
         for first in range(0, len(rows), ROWS_AT_ONCE):
             some = rows[first : first + ROWS_AT_ONCE]
             row = f"({', '.join('?' * len(some[0]))})"
-            statement = f"INSERT INTO {table} VALUES {', '.join([row] * len(some))}"
+            statement = f"{verb} INTO {table} VALUES {', '.join([row] * len(some))}"
             self.run(statement, *chain.from_iterable(some))
 
     def value(self, statement: str, *values: Any) -> Any:

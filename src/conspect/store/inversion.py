@@ -26,8 +26,7 @@ from conspect.store.catalogue import Catalogue
 from conspect.store.postings import Counts, Tally, count_words
 from conspect.store.vocabulary import Vocabulary
 
-CHUNK_PASSAGES = 4096  # memory against the work of merging each chunk's vocabulary
-_SCANNERS = 2  # reading SQLite and stemming hold the interpreter, so more threads would idle
+CHUNK_PASSAGES = 2048  # the processor's cache against the work of merging each chunk's vocabulary
 
 Reach = Callable[[int], bool]
 """Whether a passage has this key or a later one. It may wait until that is known."""
@@ -80,9 +79,9 @@ class Inversion:
 
 
 def _chunks(catalogue: Catalogue, first_key: int, reach: Reach) -> Iterator[_Chunk]:
-    """Scan passages on threads, a few chunks ahead. There is always one chunk."""
+    """Scan passages a few chunks ahead, on a thread. There is always one chunk."""
     keys = count(first_key, CHUNK_PASSAGES)
-    for chunk in in_threads(lambda key: _chunk(catalogue, key, reach), keys, _SCANNERS):
+    for chunk in in_threads(lambda key: _chunk(catalogue, key, reach), keys, 1):
         yield chunk
         if chunk.is_last:
             return

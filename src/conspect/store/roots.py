@@ -96,8 +96,9 @@ class _TakenNames:
 
 def longer_names(path: Path, name: str) -> Iterator[str]:
     """A name, then the same after more and more of its path's folders, then after a number."""
-    folders = reversed(path.parts[1 : -name.count("/") - 1])
-    yield from accumulate(folders, lambda rest, one: f"{clean_name(one)}/{rest}", initial=name)
+    yield (longer := name)
+    for folder in reversed(path.parts[1 : -name.count("/") - 1]):
+        yield (longer := f"{clean_name(folder)}/{longer}")
     yield from (f"{number}/{name}" for number in range(2, 1 << 62))
 
 

@@ -10,7 +10,7 @@ import copy
 import json
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -264,15 +264,21 @@ class Snapshot:
                 segment.word_passages[words].tolist(),
             )
 
-    def has_terms(self, spoken: Language, terms: Hashes) -> NDArray[np.bool_]:
-        """Which of some terms the live documents of a language have."""
-        held = np.zeros(len(terms), np.bool_)
+    def has_terms(self, languages: Sequence[Language], terms: Hashes) -> NDArray[np.bool_]:
+        """Which terms the live documents of a language have, given a row of terms for each."""
+        distinct, places = np.unique(terms, return_inverse=True)
+        codes = np.array([each.code for each in languages], CODE).view(np.uint32)
+        held = np.zeros((len(languages), len(distinct)), np.bool_)
         for segment in self.segments:
-            numbers, arrays = segment.find_terms(terms), segment.arrays
-            words = segment.words_of(numbers[numbers >= 0])
-            words = words[arrays["word_languages"][words] == spoken.code.encode()]
-            held |= np.isin(numbers, arrays["term_of"][words[segment.word_passages[words] > 0]])
-        return held
+            numbers, arrays = segment.find_terms(distinct), segment.arrays
+            found = np.flatnonzero(numbers >= 0)
+            words = segment.words_of(numbers[found])
+            words = words[segment.word_passages[words] > 0]
+            rows, own = np.nonzero(
+                codes[:, None] == arrays["word_languages"][words].view(np.uint32)
+            )
+            held[rows, found[numbers[found].searchsorted(arrays["term_of"][words[own]])]] = True
+        return np.take_along_axis(held, places.reshape(terms.shape), 1)
 
     def word_counts(self, terms: Hashes) -> Counter[str]:
         """The words of some terms, and how many passages hold each."""

@@ -99,8 +99,7 @@ class SourceFiles:
 
     def note(self, files: Iterable[File]) -> None:
         """Add or replace notes."""
-        statement = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)"
-        self._sql.run_many(statement, map(_row, files))
+        self._sql.insert("files", list(map(_row, files)), replacing=True)
 
     def forget(self, names: Iterable[str]) -> None:
         """Drop the notes on files that have no documents, and on sources that have no files."""
@@ -228,8 +227,13 @@ def _file(
 
 
 def _row(file: File) -> tuple[Any, ...]:
-    notes = [(note.source, note.cause, note.message) for note in file.skipped]
-    columns = [file.columns.text, file.columns.id] if file.columns.text or file.columns.id else []
-    lists = (json.dumps(each) if each else "[]" for each in (notes, columns, sorted(file.removed)))
-    target = file.target and os.fsencode(file.target)
-    return file.name, os.fsencode(file.path), file.stamp, *lists, target
+    name, path, stamp, skipped, columns, removed, target = file
+    return (
+        name,
+        os.fsencode(str(path)),
+        stamp,
+        json.dumps([(one.source, one.cause, one.message) for one in skipped]) if skipped else "[]",
+        json.dumps([columns.text, columns.id]) if columns.text or columns.id else "[]",
+        json.dumps(sorted(removed)) if removed else "[]",
+        target and os.fsencode(target),
+    )

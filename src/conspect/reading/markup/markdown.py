@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from html import unescape
+from operator import itemgetter
 from typing import Any
 
 from conspect.language.markup import fenced, fenced_blocks
@@ -46,31 +47,39 @@ _HIDDEN_CHUNK = re.compile(
     r"\b(?:echo|include)\s*[=:]\s*(?:FALSE|false|F)\b|tags:.*\bremove-(?:cell|input)"
 )
 _CHUNK_OPTIONS = re.compile(r"(?:\n(?:#\||:tags:).*+)*+")
-_CODE_OR_HIDING = re.compile(
-    rf"{_CODE_SPAN}|<!--|\n%%(?=\s)|(?<!\S)%%(?=(?:[^\s%][^%\n]*[^\s%]%%|[^%\n]+%%$))|<(?P<tag>\w+)\b[^<>]{{0,500}}?"
+_CODE_OR_HIDING = re.compile(  # `re` skips ahead only if each choice begins with a plain character
+    rf"{_CODE_SPAN}|<!--|\n%%(?=\s)|%(?<!\S%)%(?=(?:[^\s%][^%\n]*[^\s%]%%|[^%\n]+%%$))|<(?P<tag>\w+)\b[^<>]{{0,500}}?"
     r"(?:\shidden(?=[\s=>])|display: *none|visibility: *hidden)[^<>]{0,500}>",
     re.MULTILINE,
 )
 
-# Each rule is (a sign that it may apply, what it finds, what is kept). Code spans stay as they are.
-_WRITTEN_RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
-    ("<s", rf"({_CODE_SPAN})|<(script|style)\b[^<>`]*+>\s*\n(?s:.*?)(?:</\2>|\Z)", r"\1"),
+_Kept = Callable[[re.Match[str]], str]
+
+
+def _outside_code(sign: str, pattern: str, kept: _Kept = lambda _: "") -> tuple[str, str, _Kept]:
+    """A rule that leaves code spans as they are."""
+    return sign, f"{_CODE_SPAN}|{pattern}", lambda one: one[0] if one[0][0] == "`" else kept(one)
+
+
+# Each rule is (a sign that it may apply, what it finds, what is kept).
+_WRITTEN_RULES: list[tuple[str, str, str | _Kept]] = [
+    _outside_code("<s", r"<(script|style)\b[^<>`]*+>\s*\n(?s:.*?)(?:</\1>|\Z)"),
     ("{{", r"\n[ \t]*+\{\{.*\}\}[ \t]*(?=\n|\Z)", ""),
     (")=", r"\n\([\w .:-]++\)=[ \t]*(?=\n|\Z)", ""),
-    (
+    _outside_code(
         "[[",
-        rf"({_CODE_SPAN})|(?<![\w\]=])!?\[\[(?:[^\[\]|\n]{{1,200}}\|)?([^\W\d][^\[\]\n]{{0,200}})\]\]",
-        r"\1\2",
+        r"(?<![\w\]=])!?\[\[(?:[^\[\]|\n]{1,200}\|)?([^\W\d][^\[\]\n]{0,200})\]\]",
+        itemgetter(1),
     ),
-    (
+    _outside_code(
         "<sup>",
-        rf"({_CODE_SPAN})|<sup>([^<>\n]{{1,40}})</sup>",
-        lambda found: found[1] or spell_scripts(marked(unescape(found[2]), "super")),
+        r"<sup>([^<>\n]{1,40})</sup>",
+        lambda found: spell_scripts(marked(unescape(found[1]), "super")),
     ),
-    (
+    _outside_code(
         "<sub>",
-        rf"({_CODE_SPAN})|<sub>([^<>\n]{{1,40}})</sub>",
-        lambda found: found[1] or spell_scripts(marked(unescape(found[2]), "sub")),
+        r"<sub>([^<>\n]{1,40})</sub>",
+        lambda found: spell_scripts(marked(unescape(found[1]), "sub")),
     ),
     (
         "{su",
@@ -79,7 +88,7 @@ _WRITTEN_RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ),
     ("}`", r"\{[a-z:-]{2,20}\}`([^`<\n]{0,300}?) ?(?:<[^`<>\n]*+>)?`", r"\1"),
     ("![", rf"!\[([^\[\]]{{0,2000}}+)\](?:\(data:[^()\s]*+\)|{_TARGET})", r"\1"),
-    ("](", rf"({_CODE_SPAN})|\[(?<![\w\]]\[)([^\[\]]{{0,500}}+)\]{_TARGET}", r"\1\2"),
+    _outside_code("](", rf"\[(?<![\w\]]\[)([^\[\]]{{0,500}}+)\]{_TARGET}", itemgetter(1)),
     ("]: ", r"\n\[[^\[\]\n^]++\]: +(?:https?:|[./#])\S*+.*", ""),
     (
         "<table",
@@ -91,14 +100,14 @@ _WRITTEN_RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
         r"\n(\|.*+\n\|[-:| ]++)((?:\n\|.*+){8,}+)",
         lambda found: "\n" + in_parts(found[1], found[2][1:].split("\n")),
     ),
-    ("<br", rf"({_CODE_SPAN})|<br ?/?>", r"\1 "),
-    ("<", rf"({_CODE_SPAN})|{_TAG}", r"\1"),
+    _outside_code("<br", r"<br ?/?>", lambda _: " "),
+    _outside_code("<", _TAG),
     ("\n\n\n", r"\n\n\n+", "\n\n"),
 ]
 _RULES = [(sign, re.compile(pattern), kept) for sign, pattern, kept in _WRITTEN_RULES]
 # Only entities that end in a semicolon: `&copy` in a C program is an address.
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,6}|#x[\da-fA-F]{1,5});")
-_PROSE_ENTITY = re.compile(rf"({_CODE_SPAN}|\n(?: {{4}}|\t).*)|{_ENTITY.pattern}")
+_PROSE_ENTITY = re.compile(rf"{_CODE_SPAN}|\n(?: {{4}}|\t).*|{_ENTITY.pattern}")
 
 MAX_OUTPUT = 600  # characters of a cell's output; a training log would drown the lesson
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -254,7 +263,7 @@ def _clean(prose: str) -> str:
             prose = pattern.sub(kept, prose)
     if "&" not in prose or ";" not in prose:
         return prose
-    return _PROSE_ENTITY.sub(lambda found: found[1] or unescape(found[0]), prose)
+    return _PROSE_ENTITY.sub(lambda one: unescape(one[0]) if one[0][0] == "&" else one[0], prose)
 
 
 def _headings(prose: str, offset: int) -> Iterator[Heading]:

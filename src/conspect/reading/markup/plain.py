@@ -12,7 +12,7 @@ from conspect.records import Heading
 _LINES = {"format": "lines"}  # the text has the file's own, by which it can be cited
 _RULE = r"""(?:={3,}+|-{3,}+|[~^*+#"'._:]{3,}+)"""
 _HEADING = re.compile(rf"\n\n(?:({_RULE}) *+\n *+)?+(\S.*+)\n({_RULE})[ \t]*+(?=\n|\Z)")
-_SCRIPT = re.compile(r"(?:\\ )?:su([bp])(?:erscript|script)?:`([^`\n]{1,40})`(?:\\ )?")
+_SCRIPT = re.compile(r"(?:\\ :|:)su([bp])(?:erscript|script)?:`([^`\n]{1,40})`(?:\\ )?")
 _TRANSITION = re.compile(rf"\n\n{_RULE}(?<=\S{{4}})(?=\n\n)")
 _TITLE_FIELD = re.compile(r"^:?Title: +(.+)", re.MULTILINE)
 
@@ -49,10 +49,10 @@ def read_rst(data: bytes) -> Content:
         )
     parts: list[str] = []
     headings, at, length = [], 0, 0
-    for heading, end in _underlined(source):
-        parts += (source[at : heading.start], heading.title)
-        headings.append(heading._replace(start=length + heading.start - at))
-        at, length = end, headings[-1].start + len(heading.title)
+    for (start, level, title), end in _underlined(source):
+        parts += (source[at:start], title)
+        headings.append(Heading(length := length + start - at, level, title))
+        at, length = end, length + len(title)
     text = "".join(parts) + source[at:]
     field = _TITLE_FIELD.search(text, 0, 300) if "Title: " in text[:300] else None
     return Content(text, one_line(field[1]) if field else opening_title(headings), tuple(headings))
