@@ -49,6 +49,8 @@ def test_the_parts_of_each_score_add_up(growing):
 def test_a_removed_passage_is_not_found_by_its_embedding(growing):
     growing.remove("heron")
     assert "heron" not in found(growing, "a wading bird")
+    growing.remove("tax", "otter")
+    assert sorted(found(growing, "fish")) == sorted(NEW)
 
 
 def test_an_open_library_takes_up_new_vectors_and_keeps_one_file_of_them(growing, monkeypatch):

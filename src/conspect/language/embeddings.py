@@ -94,7 +94,7 @@ class MergingEmbedder:
     """The default model, made quicker for passages by `token_merging`."""
 
     def __init__(self) -> None:
-        from conspect.language.token_merging import MergingEncoder
+        from conspect.language.token_merging import MergingEncoder  # no search needs it
 
         vocabulary, weights = files_of(DEFAULT_MODEL)
         self._tokenizer = open_tokenizer(vocabulary, MOST_TOKENS)

@@ -54,6 +54,7 @@ class MergingEncoder:
         states = self._norm(self._words[ids], self._places[places])
         context = Tokens.of(states, np.bincount(owners))
 
+        # A key names a text, and in it either a place or a token, whose numbers follow the places'.
         apart = (places < OPENING) | (lengths[owners] <= SHORT_TEXT)
         keys = owners << 32 | np.where(apart, places, SHORT_TEXT + ids)
         _, firsts, groups, counts = np.unique(keys, True, True, True)

@@ -100,14 +100,16 @@ class Snapshot:
 
         def build() -> tuple[Snapshot, NDArray[np.bool_]] | None:
             catalogue, model = self.catalogue, self.chosen_model
-            if not (model and self.size and catalogue.unembedded() and catalogue.embedded_steps()):
+            if not (model and catalogue.unembedded() and catalogue.embedded_steps()):
+                return None
+            if not self.live[: self.keys.searchsorted(catalogue.embedded_key)].any():
                 return None
             other = self._with_model(model)
             other.segments = list(map(copy.copy, self.segments))
             for segment in other.segments:
                 segment.arrays = self._derived.with_vectors(segment.arrays, model)
             made = np.concatenate([one.arrays["signs"].any(axis=1) for one in other.segments])
-            return (other, made & self.live) if made[self.live].any() else None
+            return other, made & self.live
 
         return self.memo("partly embedded", build)
 
