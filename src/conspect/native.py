@@ -1,18 +1,21 @@
 """Kernels that run without numba once it has compiled them: those of indexing and searching.
 
-Starting numba takes a quarter of a second, which is half of a command. So such a kernel is compiled
-as a C function, kept as an object file, and loaded by llvmlite alone. In return it cannot allocate
-or raise. It takes numbers, contiguous arrays and tuples of these, writes into arrays that it is
-given, and gives Python an integer or nothing. It calls only native kernels of its own module.
+Starting numba takes a quarter of a second, which is half of a command. So such a kernel is kept as
+an object file, loaded by llvmlite alone, and called through ctypes. In return it cannot allocate.
+It takes numbers, contiguous arrays and tuples of these, writes into arrays that it is given, and
+gives Python an integer or nothing. It calls only native kernels of its own module.
+
+The call follows numba's own convention, which is private: a place for the result, a place for an
+error, and then the fields of each argument. If a later numba departs from it, numba makes the call.
 """
 
 from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,20 +23,18 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from conspect.caches import announce_compiling, kept
+from conspect.kernels import kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _Kind = tuple[Any, ...]
 """An argument's type: a dtype and its dimensions, or a tuple's class and its items' kinds."""
 
-_OPTIONS = {
-    "error_model": "numpy",
-    "_nrt": False,
-}  # without numba's runtime, which counts references
 _FROM_C = ("llvm.", "mem", "bcmp")  # the beginnings of what compiled code may need from outside
-_DATA_FIELD = (
-    object.__basicsize__
-)  # in NumPy's C API; `ctypes.data` would double a small call's time
+_DATA_FIELD = object.__basicsize__  # of an array in NumPy's C API; `ctypes.data` is much slower
+_POINTER, _SIZE = ctypes.c_void_p, ctypes.c_ssize_t
+_Places = ctypes.c_int64 * 2  # for the result and for an error
+_NEEDS_NUMBA = b"numba"  # kept in the place of an object file
 _loading = threading.RLock()
 
 
@@ -58,43 +59,70 @@ def intrinsic(emit: Callable[..., None]) -> Callable[..., None]:
 class _Native:
     def __init__(self, function: Callable[..., Any], *, fastmath: bool = False) -> None:
         self.py_func, self._fastmath = function, fastmath
-        self.__name__ = function.__name__
-        self._loaded: dict[_Kind, Callable[..., int]] = {}
+        self.__name__, self._plain = function.__name__, kernel(function)
+        self._loaded: dict[_Kind, Callable[..., int] | None] = {}
 
-    def __call__(self, *arguments: Any) -> int:
-        values: list[Any] = []
-        kind = _flatten(arguments, values)
+    def __call__(self, *arguments: Any) -> Any:
+        fields: list[Any] = []
+        kind = _flatten(arguments, fields)
         if kind not in self._loaded:
             with _loading:
-                self._loaded[kind] = self._loaded.get(kind) or self._load(kind)
-        return self._loaded[kind](*values)
+                if kind not in self._loaded:
+                    self._loaded[kind] = self._load(kind)
+        if not (function := self._loaded[kind]):
+            return self._plain(*arguments)
+        places = _Places()
+        if function(places, ctypes.byref(places, 8), *fields):
+            raise RuntimeError(f"{self.__name__} failed")
+        return places[0]
 
     @cached_property
     def dispatcher(self) -> Any:
-        """What numba calls in this kernel's place."""
-        jit = _numba().njit(
-            forceinline=True,
-            no_cpython_wrapper=True,
-            no_cfunc_wrapper=True,
-            fastmath=self._fastmath,
-            **_OPTIONS,
-        )
+        """What numba calls in this kernel's place. It needs no runtime to count references."""
+        unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+        jit = _numba().njit(error_model="numpy", fastmath=self._fastmath, _nrt=False, **unwrapped)
         return jit(self.py_func)
 
-    def _load(self, kind: _Kind) -> Callable[..., int]:
+    def _load(self, kind: _Kind) -> Callable[..., int] | None:
         import llvmlite.binding as llvm
 
         source = Path(self.py_func.__code__.co_filename)
         machine = (llvm.llvm_version_info, llvm.get_process_triple(), *_processor())
         made_of = repr((self.__name__, kind, machine, _digest(source), _digest(Path(__file__))))
         symbol = f"{source.stem}.{self.__name__}.{sha256(made_of.encode()).hexdigest()[:16]}"
-        entry = _Entry(self, kind)
-        code = kept(f"{symbol}.o", lambda: entry.object_code(symbol), source.parent / "__pycache__")
-        if not code:  # a later numba may leave calls to itself in the code, which then runs slowly
-            return entry.callable(entry.compiled.address)
-        (engine := _engine()).add_object_file(llvm.ObjectFileRef.from_data(bytes(code)))
+        make = partial(self._object_code, kind, symbol)
+        code = bytes(kept(f"{symbol}.o", make, source.parent / "__pycache__"))
+        if code == _NEEDS_NUMBA:
+            return None
+        (engine := _engine()).add_object_file(llvm.ObjectFileRef.from_data(code))
         engine.finalize_object()
-        return entry.callable(engine.get_function_address(symbol))
+        prototype = ctypes.CFUNCTYPE(ctypes.c_int, _POINTER, _POINTER, *_c_types(kind))
+        return prototype(engine.get_function_address(symbol))
+
+    def _object_code(self, kind: _Kind, symbol: str) -> bytes:
+        """The kernel under this name, for any process to load."""
+        import llvmlite.binding as llvm
+
+        announce_compiling()
+        types = tuple(map(_numba_type, kind[1:]))
+        self.dispatcher.compile(types)
+        compiled = self.dispatcher.overloads[types]
+        if str(compiled.signature.return_type) not in ("int64", "none"):
+            raise TypeError(f"{self.__name__} must return an int64, or nothing")
+        module = llvm.parse_assembly(self.dispatcher.inspect_llvm(types), llvm.create_context())
+        entry = module.get_function(compiled.fndesc.llvm_func_name)
+        for value in (*module.functions, *module.global_variables):
+            if not value.is_declaration:
+                value.linkage = "internal"
+        entry.name, entry.linkage = symbol, "external"
+        machine, passes = _machine(), llvm.create_new_module_pass_manager()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+        needed = (value.name for value in module.functions if value.is_declaration)
+        pointers = [True, True, *(each is _POINTER for each in _c_types(kind))]
+        is_as_expected = [each.type.is_pointer for each in entry.arguments] == pointers
+        is_free = all(name.startswith(_FROM_C) for name in needed)
+        return machine.emit_object(module) if is_as_expected and is_free else _NEEDS_NUMBA
 
 
 class _Intrinsic:
@@ -119,84 +147,40 @@ class _Intrinsic:
         return typing.resolve_value_type(typed)
 
 
-def _flatten(arguments: tuple[Any, ...], values: list[Any]) -> _Kind:
-    """Append what C is given for these arguments, and return their kind."""
+def _flatten(arguments: tuple[Any, ...], fields: list[Any]) -> _Kind:
+    """Append the fields of these arguments, and return their kind."""
     kinds: list[Any] = [type(arguments)]
     for each in arguments:
         if isinstance(each, np.ndarray):
             if not each.flags.c_contiguous:
                 raise TypeError("a native kernel needs contiguous arrays")
-            values += (id(each) + _DATA_FIELD, *each.shape)
+            data = _POINTER.from_address(id(each) + _DATA_FIELD)
+            fields += (None, None, each.size, each.itemsize, data, *each.shape, *each.strides)
             kinds.append((each.dtype, each.ndim))
         elif isinstance(each, tuple):
-            kinds.append(_flatten(each, values))
+            kinds.append(_flatten(each, fields))
         else:
-            values.append(each)
-            kinds.append((np.dtype(type(each)), 0))
+            fields.append(each)
+            kinds.append((np.dtype(type(each)), None))
     return tuple(kinds)
 
 
-class _Entry:
-    """The C function that puts flattened arguments together again, and calls a kernel."""
+def _c_types(kind: _Kind) -> Iterator[Any]:
+    """The types of an argument's fields. An array's first two, its owners, are never looked at."""
+    if isinstance(kind[0], type):
+        yield from (each for item in kind[1:] for each in _c_types(item))
+    elif kind[1] is None:
+        yield np.ctypeslib.as_ctypes_type(kind[0])
+    else:
+        yield from (_POINTER, _POINTER, _SIZE, _SIZE, _POINTER, *[_SIZE] * 2 * kind[1])
 
-    def __init__(self, kernel: _Native, kind: _Kind) -> None:
-        self._kernel = kernel
-        self._parameters: list[tuple[np.dtype[Any], bool]] = []  # each with whether it is a pointer
-        self._classes: dict[str, type] = {}
-        self._arguments = ", ".join(map(self._expression, kind[1:]))
 
-    @cached_property
-    def compiled(self) -> Any:
-        announce_compiling()
-        numba, names = _numba(), ", ".join(f"p{at}" for at in range(len(self._parameters)))
-        scope = {"kernel": self._kernel.dispatcher, "carray": numba.carray, **self._classes}
-        is_void = self._kernel.py_func.__annotations__["return"] in (None, "None")
-        result = "0" if is_void else "result"
-        exec(f"def entry({names}): result = kernel({self._arguments}); return {result}", scope)
-        pointer = numba.types.CPointer
-        types = [
-            pointer(pointer(numba.from_dtype(dtype))) if points else numba.from_dtype(dtype)
-            for dtype, points in self._parameters
-        ]
-        return numba.cfunc(numba.int64(*types), error_model="numpy")(scope["entry"])
-
-    def object_code(self, symbol: str) -> bytes:
-        """The function under this name, for any process to load. Empty if it needs numba."""
-        import llvmlite.binding as llvm
-
-        module = llvm.parse_assembly(self.compiled.inspect_llvm(), llvm.create_context())
-        for value in (*module.functions, *module.global_variables):
-            if value.name == self.compiled.native_name:
-                value.name = symbol
-            elif not value.is_declaration:
-                value.linkage = "internal"
-        machine, passes = _machine(), llvm.create_new_module_pass_manager()
-        passes.add_ipsccp_pass()  # finds that the kernel never fails
-        passes.add_simplify_cfg_pass()
-        passes.add_global_dead_code_eliminate_pass()
-        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-        needed = [value.name for value in module.functions if value.is_declaration]
-        return machine.emit_object(module) if all(n.startswith(_FROM_C) for n in needed) else b""
-
-    def callable(self, address: int) -> Callable[..., int]:
-        types = [
-            ctypes.c_void_p if points else np.ctypeslib.as_ctypes_type(dtype)
-            for dtype, points in self._parameters
-        ]
-        function = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(address)
-        vars(function)["entry"] = self  # which may own the code's memory
-        return function
-
-    def _expression(self, kind: _Kind) -> str:
-        if isinstance(kind[0], type):
-            items = "".join(f"{self._expression(item)}, " for item in kind[1:])
-            self._classes[kind[0].__name__] = kind[0]
-            return f"({items})" if kind[0] is tuple else f"{kind[0].__name__}({items})"
-        dtype, dimensions = kind
-        first = len(self._parameters)
-        self._parameters += [(dtype, dimensions > 0), *[(np.dtype(np.int64), False)] * dimensions]
-        shape = "".join(f"p{first + 1 + at}, " for at in range(dimensions))
-        return f"carray(p{first}[0], ({shape}))" if dimensions else f"p{first}"
+def _numba_type(kind: _Kind) -> Any:
+    numba = _numba()
+    if isinstance(kind[0], type):
+        return numba.types.BaseTuple.from_types(list(map(_numba_type, kind[1:])), kind[0])
+    number = numba.from_dtype(kind[0])
+    return number if kind[1] is None else numba.types.Array(number, kind[1], "C")
 
 
 @cache

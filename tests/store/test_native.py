@@ -62,3 +62,10 @@ print("numba" in sys.modules)
 """
     runs = [subprocess.check_output([sys.executable, "-c", program, name]) for name in "ab"]
     assert runs[1].strip() == b"False"
+
+
+def test_numba_makes_the_call_if_its_convention_is_another(tmp_path):
+    other = "import conspect.native\nconspect.native._c_types = lambda kind: ()\nFACTOR = 2\n"
+    (program := tmp_path / "program.py").write_text(other + PROGRAM)
+    printed = subprocess.check_output([sys.executable, program], text=True)
+    assert printed.strip() == "6 1.0 2.0 3.0 2.0 3.0 4.0 True"
