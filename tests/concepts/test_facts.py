@@ -110,6 +110,11 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("However, Acme, which owns Bolt, bought Zed (a bank).", "buy", "Acme bought Zed"),
         ("BACKGROUND & AIMS Tumour cells need oxygen.", "need", "Tumour cells need oxygen"),
         ("Acme bought Zed and sold Bolt.", "sell", "Acme sold Bolt"),
+        ("Acme sells tin (Sn), lead (Pb), and zinc.", "sell", "Acme sells tin, lead, and zinc"),
+        ("A lock blocks a query (without a hint) at once.", "block", None),
+        ("The server accepts float and float(p) as types.", "accept", None),
+        ("A value is a single number, string, BLOB or NULL.", "be", None),
+        ("jsonb supports hash indexes.", "support", None),
         (
             "The :func:`open` function returns a *file*.",
             "return",
@@ -151,6 +156,29 @@ def test_a_sure_pronoun_is_resolved_and_another_stays_out_of_the_overview(librar
     assert library.facts(action="hold")[0].agent == "It"
     assert "hold" not in {fact.action for fact in library.facts()}
     assert not library.graph("water").edges
+
+
+def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(library_of):
+    sound = ["Price ceilings prevent a price from rising.", "A tariff is a tax on imported goods."]
+    doubtful = {
+        "fall": "Quantity demanded has fallen to 500 gallons.",
+        "match": "The second arm matches a request.",
+        "offer": "Conditional requests offer two benefits.",
+        "enforce": "Rust enforces a similar rule for references.",
+        "reach": "Firms reach that point in the long run.",
+        "create": "The first command creates a new directory.",
+        "return": "The function returns the value.",
+    }
+    library = library_of({text: text for text in sound} | doubtful)
+    overview = library.facts()
+    assert (sorted(f"{fact.statement}." for fact in overview), overview.total) == (sorted(sound), 2)
+    for action, sentence in doubtful.items():
+        assert library.facts(action=action)[0].evidence[0].text == sentence
+
+
+def test_an_overview_has_one_fact_of_a_sentence(library_of):
+    library = library_of({"a": "Bees collect nectar from flowers and produce honey in hives."})
+    assert (library.facts().total, library.facts(agent="bees").total) == (1, 2)
 
 
 def test_headings_are_not_facts(library_of, tmp_path):

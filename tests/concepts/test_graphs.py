@@ -86,7 +86,7 @@ def test_no_two_shapes_overlap_or_leave_the_picture(fast_course):
             x, y = map(float, group.get("transform")[len("translate(") : -1].split())
             across, down = (abs(float(group[1].get(a) or group[1].get(f"r{a}"))) for a in "xy")
             boxes.append((x - across, y - down, x + across, y + down))
-        assert len(boxes) == len(graph.nodes) > 10
+        assert len(boxes) == len(graph.nodes) > 8
         assert all(
             min(box) > 0 and box[2] < int(svg.get("width")) and box[3] < int(svg.get("height"))
             for box in boxes

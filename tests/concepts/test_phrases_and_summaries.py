@@ -2,7 +2,8 @@
 
 import pytest
 
-from conspect.concepts.definitions import definitions
+from conspect.concepts.definitions import SURE
+from conspect.concepts.phrases import mentions
 from conspect.language.analysis import analyze
 from conspect.records import Document
 
@@ -32,6 +33,12 @@ Lazy imports of modules make every program slow and every module unsafe at its s
 
 def names(concepts):
     return [found.concept.lower() for found in concepts]
+
+
+def defined(text):
+    document = Document("a", text)
+    found = mentions(document, analyze(document))
+    return [mention.spelling for mention in found if mention.definition >= SURE]
 
 
 def test_a_phrase_that_occurs_once_can_be_a_key_phrase(library_of):
@@ -78,7 +85,14 @@ def test_template_markup_and_authors_are_no_concepts(library_of):
         ("Marginal cost is the additional cost of producing one more unit.", "Marginal cost"),
         ("Inflation refers to a general rise in prices.", "Inflation"),
         ("An expression that names a place is called an lvalue.", "lvalue"),
-        ("premium: a payment made to an insurance company", "premium"),
+        ("Key terms\n\npremium: a payment made to an insurance company", "premium"),
+        ("A price floor is the lowest price that one can legally pay for a good.", "price floor"),
+        ("An inactive user is one that has not logged in for a year.", "inactive user"),
+        ("A merger occurs when two separate firms combine to become a single firm.", "merger"),
+        ("filename is a string that holds the name of the file to open.", None),
+        ("The return value is a list of the rows that matched.", None),
+        ("Grasping is a pivotal capability of embodied systems.", None),
+        ("A slice is a kind of reference, so it does not have ownership.", None),
         ("Losses are the black thundercloud that causes businesses to flee.", None),
         ("An exception is the first argument of the handler.", None),
         ("The body is a block that contains two statements.", None),
@@ -90,9 +104,29 @@ def test_template_markup_and_authors_are_no_concepts(library_of):
     ],
 )
 def test_only_a_definition_defines(sentence, term):
-    (found,) = analyze(Document("a", sentence)).sentences
-    spans = [(found.tokens[a].start, found.tokens[b].end) for a, b in definitions(sentence, found)]
-    assert [sentence[start:end] for start, end in spans] == ([term] if term else [])
+    assert defined(sentence) == ([term] if term else [])
+
+
+def test_a_glossary_defines_by_its_layout(library_of, tmp_path):
+    entries = (
+        "Tuple (row)\n\nA collection of attributes in a fixed order.\n\nVacuum\n\nSee the guide."
+    )
+    assert defined(f"Glossary\n\n{entries}") == ["Tuple"]
+    assert defined(f"Parameters\n\n{entries}") == []
+    (tmp_path / "terms.md").write_text(f"# Glossary\n\n{entries}\n")
+    library = library_of({"a": "A query returns each tuple. The server stores a tuple."})
+    library.index(tmp_path / "terms.md")
+    entry = library.words_define("tuple")
+    assert entry.definition == "Tuple (row): A collection of attributes in a fixed order."
+
+
+def test_a_common_word_leads_only_if_the_text_defines_it(library_of):
+    uses = "The market needs a list. A market uses the list. Farmers like the {} list and market. "
+    texts = {name: uses.format(name) for name in ("old", "new")}
+    for word, other in (("market", "list"), ("list", "market")):
+        definition = f"A {word} is an institution that brings together buyers and sellers."
+        found = names(library_of(texts | {"a": definition}).concepts())
+        assert found.index(word) < found.index("farmers") < found.index(other)
 
 
 def test_a_summary_leads_with_the_purpose_and_omits_what_is_rejected(library_of, tmp_path, run):

@@ -83,6 +83,8 @@ def test_routes_return_what_their_verbs_do(served):
     ]:
         reply = owner.request("GET" if body is None else "POST", f"/api/{address}", json=body)
         assert reply.json() == orjson.loads(orjson.dumps(result)), address
+    total = owner.get("/api/facts?about=loop&n=4").headers["X-Total-Count"]
+    assert int(total) == len(library.facts(about="loop", n=1000)) > 4
     assert owner.get("/api/graph/file?concept=pointer").text == library.graph("pointer").svg()
     assert "skos:" in owner.get("/api/words/thesaurus/file?format=ttl").text
 

@@ -2,24 +2,32 @@
 
 "A pointer is a variable that holds an address" does. "An exception is the first argument" and
 "Losses are the black thundercloud…" have the same verb, and only say something of their subject.
+Rules find the sentences that have such a form, and a classifier tells how likely each is to define.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
+from conspect.concepts.classifiers import Features, classifier
+from conspect.concepts.context import Outline, SentenceInContext, nearest
 from conspect.concepts.generic import EVALUATIONS, GENERIC_NOUNS, LABELS, LOOSE_MODIFIERS
-from conspect.concepts.syntax import DependencyTree
-from conspect.records import Sentence
+from conspect.concepts.sections import ASIDE, HEADING, RUNNING, Prose
+from conspect.concepts.statements.factuality import is_negated
+from conspect.concepts.syntax import SUBJECTS, DependencyTree
+from conspect.language.lexicon import UNKNOWN, lexicon
 
 Extent = tuple[int, int]  # a first and a last token
 
-# How surely each wording defines. The best sentence of a term is the one that is offered.
-STATED, GLOSSED, CLASSIFIED, NAMED, DESCRIBED = 1.0, 0.9, 0.8, 0.7, 0.6
+LIKELY = 0.5  # the least probability at which a sentence counts toward its term's rank
+SURE = 0.8  # and at which it is offered as the definition: higher withholds more real ones
 FEWEST_WORDS = 4  # of what defines: fewer can only name a class
 
-_CUE = re.compile(r"\b(?:is|are|refers?|means?|denotes?|stands|call(?:ed)?|known|termed)\b|:")
+_CUE = re.compile(
+    r"\b(?:is|are|refers?|means?|denotes?|stands|call(?:ed)?|known|termed|occurs)\b|:"
+)
 _STATING = re.compile(
     r"(?:refers? to|means|denotes?|stands for|(?:is|are|can be) (?:\w+ly )?defined (?:as|to be))"
     r" (?!that|this|it\b|follows|you|we)"
@@ -28,6 +36,7 @@ _NAMING = re.compile(r"\b(?:is|are) (?:\w+ly |often |sometimes )?(?:called|known
 _OF_AN_EXAMPLE = re.compile(
     r"\bthe (?:variable|array|function|list|file) `|\b(?:above|below|according to)\b"
 )
+_UNDER = re.compile(r"[*_ ]*\n[\s:-]*")  # what parts a glossary's term from its explanation
 _NO_TERM = LOOSE_MODIFIERS | EVALUATIONS | {"special", "valid"}
 _ARTICLES = ("a", "an", "the")
 _POINTING = frozenset(
@@ -44,17 +53,111 @@ _NO_GENUS = frozenset(
     | {"result", "convenience", "detail", "president", "head", "host", "hallmark", "option"}
 )
 _DIFFERENCES = ("acl", "acl:relcl", "nmod", "advcl", "obl")
+_REASONS = frozenset({"because", "since", "so", "thus", "therefore", "though", "although", "if"})
+_CLAUSES = ("conj", "parataxis", "advcl", "ccomp")
 
 
-def definitions(text: str, sentence: Sentence) -> dict[Extent, float]:
-    """The phrases that a sentence defines, each with how surely."""
-    if not _CUE.search(text, sentence.start, sentence.end) or text[sentence.end - 1] in "?:":
-        return {}
+class _Candidate(NamedTuple):
+    """A term's tokens, the form in which it seems to be defined, and its class if it has one."""
+
+    first: int
+    last: int
+    form: Literal["stated", "glossed", "classified", "occurring", "named"]
+    genus: int = -1
+
+
+def definitions(text: str, found: Prose, outline: Outline) -> dict[Extent, float]:
+    """The phrases that a sentence seems to define, each with the probability that it does."""
+    scored = (
+        (extent, classifier("definitions").probability(features))
+        for extent, features in definitions_with_features(text, found, outline)
+    )
+    return {extent: probability for extent, probability in scored if probability >= LIKELY}
+
+
+def definitions_with_features(
+    text: str, found: Prose, outline: Outline
+) -> Iterator[tuple[Extent, Features]]:
+    """Those phrases before they are classified."""
+    start, end = found.sentence.start, found.sentence.end
+    if found.form == HEADING or found.section >= ASIDE or text[end - 1] in "?:":
+        return
+    if _CUE.search(text, start, end):
+        tree = SentenceInContext(text, found, outline)
+        for candidate in (*_named(tree), *_opening(tree)):
+            yield (candidate.first, candidate.last), _features(tree, candidate)
+
+
+def explains_headword(text: str, headword: Prose, following: Prose, outline: Outline) -> bool:
+    """Whether these are an entry of a glossary: a line with a term, and a noun phrase under it."""
+    line, sentence = headword.sentence, following.sentence
+    alone = headword.form != RUNNING and _UNDER.fullmatch(text, line.end, sentence.start)
+    if not alone or following.form == HEADING or not outline.is_glossary(line.start - 1):
+        return False
     tree = DependencyTree(text, sentence)
-    return dict([*_named(tree), *_opening(tree)])
+    ended = text[sentence.end - 1] == "." and len(tree.tokens) > FEWEST_WORDS
+    return ended and tree.word(0) in _ARTICLES and _is_noun_phrase(tree, 0)
 
 
-def _opening(tree: DependencyTree) -> Iterator[tuple[Extent, float]]:
+def _features(tree: SentenceInContext, candidate: _Candidate) -> Features:
+    first, last, form, genus = candidate
+    term, everything = range(first, last + 1), range(len(tree.tokens))
+    head = next((at - 1 for at in term[1:] if tree.words[at] in ("of", "to")), last)
+    start, rank = tree.tokens[first].start, lexicon().find([tree.lemmas[head]])[0]
+    commonness = "unknown" if rank == UNKNOWN else f"{len(str(rank // 2))}-digit"
+    article = tree.word(first - 1) if tree.word(first - 1) in _ARTICLES else "no article"
+    names = {*tree.place_features, *tree.word_features(everything)}
+    names.update(tree.phrase_features("term", head))
+    holds = {
+        form: True,
+        f"{form}, {article.replace('an', 'a')}, {tree.tokens[head].xpos}": True,
+        f"{form}, in lower case": tree.text[tree.sentence.start].islower(),
+        f"{min(len(term), 4)} words": True,
+        f"{'word' if first == last else 'phrase'} of {commonness} rank": True,
+        f"term begins with {tree.tokens[first].xpos}": True,
+        f"term before '{tree.word(last + 1)}'": True,
+        f"term after {tree.text[start - 1 : start].strip() or 'a space'}": True,
+        f"{form}, in a glossary": tree.in_glossary,
+        "points elsewhere": not _POINTING.isdisjoint(tree.words),
+        "contrasts": "but" in tree.words,
+        "unfinished": form != "glossed" and tree.found.form != RUNNING,
+        f"{form}, gives a reason": not _REASONS.isdisjoint(tree.words),
+        "term repeated": tree.lemmas.count(tree.lemmas[head]) > 1,
+        "several clauses": any(tree.is_finite(at) for at in tree.under(tree.root, *_CLAUSES)),
+        "in capitals": all(tree.text[one.start].isupper() for one in tree.tokens[-2:]),
+    }
+    slots = {"term": [tree.lemmas[head]], "content": tree.lemmas_of(everything, "NOUN", "VERB")}
+    if genus >= 0:
+        names.update(tree.phrase_features("genus", genus))
+        for at in tree.under(genus, *_DIFFERENCES):
+            marks = tree.lemmas_under(at, "case", "mark")
+            names.add(f"differs by {' '.join([tree.tokens[at].deprel, *marks[:1]])}")
+        told = len(tree.lemmas_of(_restricting(tree, genus), "NOUN", "VERB", "ADJ", "PROPN"))
+        names.add(f"told apart by {min(told, 6) // 2} pairs of words")
+        names.add(f"genus {int(nearest(tree.lemmas[genus], _NO_GENUS) * 5)} fifths empty")
+        holds["judges"] = tree.judges(range(last + 1, genus))
+        holds["ranks"] = _ranks(tree, range(last + 1, genus), genus)
+        holds["nothing restricts"] = not told
+        slots["genus"] = [tree.lemmas[genus]]
+        slots["modifiers"] = tree.lemmas_of(range(last + 1, genus), "ADJ", "ADV", "VERB")
+    elif form == "named":
+        for subject in tree.under(tree.root, *SUBJECTS):
+            names.update(tree.phrase_features("description", subject))
+    return Features(names | {name for name, held in holds.items() if held}, slots)
+
+
+def _restricting(tree: DependencyTree, genus: int) -> list[int]:
+    """The tokens after a class that narrow it, as opposed to remarks that a comma adds."""
+    parts = (at for at in tree.under(genus, *_DIFFERENCES) if at > genus)
+    narrowing = (
+        at
+        for at in parts
+        if not tree.is_set_off(at) and _REASONS.isdisjoint(tree.lemmas_under(at, "mark"))
+    )
+    return [one for at in narrowing for one in tree.subtree(at)]
+
+
+def _opening(tree: DependencyTree) -> Iterator[_Candidate]:
     """The term with which the sentence begins, if the rest defines it."""
     first = _after_setting(tree)
     article = tree.word(first) if tree.word(first) in _ARTICLES else ""
@@ -68,7 +171,7 @@ def _opening(tree: DependencyTree) -> Iterator[tuple[Extent, float]]:
     if tree.word(after) == "(" and ")" in tree.words[after:]:
         after = tree.words.index(")", after) + 1
     rest = tree.words[after:]
-    if len(rest) <= FEWEST_WORDS or _POINTING.intersection(tree.words[: after + 8]):
+    if len(rest) <= FEWEST_WORDS or _POINTING.intersection(tree.words[: after + 3]):
         return
     if tree.words[first] in _NO_TERM:
         return
@@ -81,16 +184,18 @@ def _opening(tree: DependencyTree) -> Iterator[tuple[Extent, float]]:
         # "A name refers to a function" and "Ovid refers to his birthday" use the verb otherwise.
         person = tree.tokens[last].upos == "PROPN" and tree.words[last].isalpha() and last > first
         if stressed or not rest[0].startswith(("refer", "stands")) or not (person or article):
-            yield (first, last), STATED
+            yield _Candidate(first, last, "stated")
     elif rest[0] == ":":
         if first == 0 and _is_gloss(tree, last, after + 1):
-            yield (first, last), GLOSSED
+            yield _Candidate(first, last, "glossed")
+    elif rest[:2] == ["occurs", "when"] and article != "the":
+        yield _Candidate(first, last, "occurring")
     elif rest[0] in ("is", "are"):
         # "The body is a block…" is about one body, unless the word is set off as a new term.
-        definite = article == "the" and not stressed
+        article = "" if article == "the" and stressed else article
         particular = last == first or not GENERIC_NOUNS.isdisjoint(tree.lemmas[first : last + 1])
-        if not (definite and particular) and _classifies(tree, after, last, definite=definite):
-            yield (first, last), STATED if stressed else DESCRIBED if definite else CLASSIFIED
+        if not (article == "the" and particular) and _classifies(tree, after, last, article):
+            yield _Candidate(first, last, "classified", tree.tokens[after].head)
 
 
 def _after_setting(tree: DependencyTree) -> int:
@@ -105,7 +210,7 @@ def _after_setting(tree: DependencyTree) -> int:
 
 def _continues_term(tree: DependencyTree, at: int) -> bool:
     word = tree.word(at)
-    if word in ("", "is", "are", "refers", "means", "denotes", "stands", "can", "refer"):
+    if word in ("", "is", "are", "refers", "means", "denotes", "stands", "can", "refer", "occurs"):
         return False
     return word in ("-", "of", "to") or tree.tokens[at].upos in ("NOUN", "PROPN", "ADJ", "VERB")
 
@@ -122,51 +227,67 @@ def _is_gloss(tree: DependencyTree, last: int, start: int) -> bool:
         return False
     if tree.word(start) in ("when", "where"):
         return written[0].islower() and tree.text[tree.sentence.start].islower()
-    for at in range(start, len(tree.tokens)):  # a finite verb may only be in a clause inside it
+    opener = tree.tokens[start].upos
+    opens = tree.word(start) in _ARTICLES or (opener in ("NOUN", "ADJ") and written[0].islower())
+    return opens and _is_noun_phrase(tree, start)
+
+
+def _is_noun_phrase(tree: DependencyTree, start: int) -> bool:
+    """Whether the rest of a sentence has no finite verb, but in the clauses inside it."""
+    for at in range(start, len(tree.tokens)):
         token = tree.tokens[at]
         if token.xpos in ("WDT", "WP", "WRB") or tree.words[at] in (";", "that"):
             break
         governed = tree.tokens[token.head if token.deprel in ("aux", "aux:pass", "cop") else at]
         if token.xpos in ("VBZ", "VBP", "VBD", "MD") and governed.deprel != "acl:relcl":
             return False
-    opener = tree.tokens[start].upos
-    return tree.word(start) in _ARTICLES or (opener in ("NOUN", "ADJ") and written[0].islower())
+    return True
 
 
-def _classifies(tree: DependencyTree, verb: int, last: int, *, definite: bool) -> bool:
+def _classifies(tree: DependencyTree, verb: int, last: int, article: str) -> bool:
     """Whether "is" puts the term in a class, and tells it from the rest of that class."""
     genus = tree.tokens[verb].head
-    if tree.tokens[verb].deprel != "cop" or genus < verb or tree.tokens[genus].upos != "NOUN":
+    if tree.tokens[verb].deprel != "cop" or genus < verb or is_negated(tree, genus):
+        return False
+    # "A price floor is the lowest price that…" defines, since it speaks of any price floor.
+    generic = article in ("a", "an") and bool(_restricting(tree, genus))
+    if tree.words[genus] == "one":  # "An inactive user is one that…"
+        return generic and genus == verb + 1 and tree.word(genus + 1) != "of"
+    if tree.tokens[genus].upos != "NOUN":
         return False
     before = range(verb + 1, genus)
     if tree.lemmas[genus] == tree.lemmas[last] and tree.word(last - 1) in ("", *_ARTICLES):
         return False  # circular
     if tree.word(verb + 1) in ("twice", "half", "both") or len(before) > 7:
         return False
-    if tree.lemmas[genus] in _NO_GENUS or any(
-        tree.tokens[at].xpos in ("JJS", "JJR", "RBS", "RBR", "CD", "PRP$", "POS")
-        or tree.tokens[at].deprel == "case"
-        or tree.words[at] in EVALUATIONS
-        for at in before
-    ):
+    if any(tree.tokens[at].deprel in ("case", "nummod", "nmod:poss") for at in before):
         return False
-    article = next((word for word in tree.lemmas_under(genus, "det")), "")
+    others = "but" in tree.words or any(tree.under(at, "nsubj") for at in tree.under(genus, "conj"))
+    if (others or _ranks(tree, before, genus)) and not generic:
+        return False  # a remark
+    opener = next(iter(tree.lemmas_under(genus, "det")), "")
     plural, plural_genus = tree.word(verb) == "are", tree.tokens[genus].xpos == "NNS"
     nouns = [genus, *(at for at in tree.under(genus, "conj") if tree.tokens[at].upos == "NOUN")]
     differences = [at for noun in nouns for at in tree.under(noun, *_DIFFERENCES) if at > noun]
-    if "but" in tree.words or any(tree.under(at, "nsubj") for at in tree.under(genus, "conj")):
-        return False  # one remark among others
-    if article == "the":  # an equation, whose sides agree in number and name no one thing
+    if opener == "the":  # an equation, whose sides agree in number and name no one thing
         of = any(tree.lemmas_under(at, "case") for at in differences)
         if plural != plural_genus or not differences or (len(before) > 2 and not of):
             return False
-    elif (article not in ("a", "an", "any") and not plural_genus) or (definite and not differences):
+    elif opener not in ("a", "an", "any") and not plural_genus:
         return False
     modifiers = len(tree.under(genus, "amod", "compound"))
-    return bool(differences) or (modifiers > 1 and tree.lemmas[genus] != tree.lemmas[last])
+    described = modifiers > 1 and tree.lemmas[genus] != tree.lemmas[last] and article != "the"
+    return bool(differences) or described
 
 
-def _named(tree: DependencyTree) -> Iterator[tuple[Extent, float]]:
+def _ranks(tree: DependencyTree, before: range, genus: int) -> bool:
+    """Whether a class and the words before it judge or rank a thing, where they should sort it."""
+    compared = (tree.tokens[at].xpos in ("JJS", "JJR", "RBS", "RBR") for at in before)
+    judged = not EVALUATIONS.isdisjoint(tree.words[at] for at in before)
+    return judged or any(compared) or tree.lemmas[genus] in _NO_GENUS
+
+
+def _named(tree: DependencyTree) -> Iterator[_Candidate]:
     """The term in "An expression that names a place is called an lvalue"."""
     verb = tree.root
     stop = verb + 1 + (tree.word(verb) == "known")
@@ -182,4 +303,4 @@ def _named(tree: DependencyTree) -> Iterator[tuple[Extent, float]]:
     while _continues_term(tree, last + 1):
         last += 1
     if tree.word(last + 1) in ("", ".", ",", ";", "(", '"', "”", "or", "because"):
-        yield (first, last), NAMED
+        yield _Candidate(first, last, "named")

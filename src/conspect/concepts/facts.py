@@ -28,14 +28,15 @@ if TYPE_CHECKING:
 
 QUOTES = 20  # the most sentences given for one fact; `count` has them all
 IDENTITY = ("agent", "action", "object", "rest", "negated", "modality")
-UNSTATED = frozenset(
-    {"question", "command", "unclear", "if", "unless", "whether", "when", "those that", "or"}
-)  # hedges under which the clause is not what its sentence says
 ONE_SIDED = 0.15  # the worth of a statement with a term on one side only, against one with two
 EMPTY_VERB = 0.25  # the worth of "see" or "consider", against a verb of substance
 SUBORDINATE = 0.5  # the worth of a clause inside another, against a main clause
 HEDGED = 0.6  # the worth of what is only possible or supposed, against what is asserted
-LEAST_QUOTABLE = 0.1  # of the best statement's worth out of context, to be shown out of it
+BEST_CHARACTERS = 140  # of a sentence: a longer one is harder to take in, and more often misread
+SURE = (
+    0.9  # the least probability of holding alone, for an overview: lower shows more, and more junk
+)
+CAUTION = 32  # the power of that probability in an overview's order: higher prefers sure to weighty
 OTHER_ROLE = 0.25  # the worth of a match in another role than the one that was asked
 
 
@@ -71,7 +72,8 @@ def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int, offset: i
     found = [fact for fact in extracted_facts(corpus, entries) if _fits(fact, roles)]
     table, terms, overview = corpus.table(CLAUSES), terms_of(corpus), roles == Roles()
     worth = _closeness(table, roles) * (strengths(table, terms) + 0.01)
-    worth *= quotable(corpus, table) ** 2 if overview else quotable(corpus, table) + 0.3
+    worth *= quotable(corpus, table, SURE) ** CAUTION if overview else quotable(corpus, table) + 0.3
+    worth *= np.minimum(BEST_CHARACTERS / (table["sentence_end"] - table["sentence"]), 1) ** 2
     rows = np.flatnonzero(worth)
     rows = rows[np.argsort(-worth[rows], kind="stable")]
     facts = np.zeros(len(rows), np.int64)
@@ -80,21 +82,23 @@ def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int, offset: i
     scores = np.asarray(np.bincount(facts, worth[rows]) / np.sqrt(np.bincount(facts)), np.float64)
     if overview:  # which should not dwell on one term
         firsts = rows[np.unique(facts, return_index=True)[1]]
+        scores *= ranks_within(table["digest"][firsts], scores) == 0  # one fact of a sentence
         for role in ("agent", "object"):
             scores /= 1 + ranks_within(terms.at(table.places(f"{role}_head")[firsts]), scores)
             scores *= np.where(table[f"{role}_end"][firsts], 1, ONE_SIDED)
     chosen = best(scores, max(offset + n - len(found), 0))[max(offset - len(found), 0) :]
     stated = [fact_of(corpus, table, rows[facts == fact]) for fact in chosen]
-    return Facts(found[offset : offset + n] + stated, len(found) + len(scores))
+    return Facts(found[offset : offset + n] + stated, len(found) + int(np.count_nonzero(scores)))
 
 
-def quotable(corpus: Corpus, table: ColumnTable) -> NDArray[np.float64]:
-    """How well each clause reads out of context: 0 for a question, a command or the template."""
-    modalities = (set(modality.split(", ")) for modality in table.names("modality"))
-    states = np.array([UNSTATED.isdisjoint(hedges) for hedges in modalities], bool)
-    own = ~in_template(corpus.snapshot, table)
-    worth = table["standalone"] * states[table["modality"]] * own
-    return np.asarray(worth * (worth >= LEAST_QUOTABLE * worth.max(initial=0)), np.float64)
+def quotable(corpus: Corpus, table: ColumnTable, least: float = 0.0) -> NDArray[np.float64]:
+    """How surely each clause holds out of context: 0 in the template, or if it is below `least`.
+
+    Both are against the surest clause, so that a few sentences of narrative still have an overview.
+    """
+    sure = table["standalone"] * ~in_template(corpus.snapshot, table)
+    sure = sure / max(sure.max(initial=0), 1e-9)
+    return np.asarray(sure * (sure >= least), np.float64)
 
 
 def strengths(

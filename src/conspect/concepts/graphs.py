@@ -31,6 +31,8 @@ KINDS = 5  # narrower terms shown, as "natural monopoly" is for "monopoly"
 LONGEST_LABEL = 14  # words of an argument in a box
 LONGEST_CENTRE = 4  # words of an argument that qualifies the central concept, to be drawn
 QUALIFIED = 0.05  # the worth of its relations, against those of the concept itself
+LIKELY = 0.5  # the least probability that a relation holds alone: higher empties rare terms' graphs
+CAUTION = 6  # the power of that probability in a relation's strength
 NEGATED = 0.5  # the worth of a denial, which tends to be about one case, against an assertion
 
 # What is only supposed, planned or asked is not drawn. "Will" states general truths.
@@ -137,7 +139,7 @@ def _stated_links(corpus: Corpus, terms: Terms, term: int, n: int) -> Iterator[_
     """What is stated of the concept itself, and then of phrases such as "a higher price"."""
     table = corpus.table(CLAUSES)
     agents, objects = (terms.at(table.places(f"{role}_head")) for role in ("agent", "object"))
-    strength = strengths(table, terms) * np.sqrt(quotable(corpus, table))
+    strength = strengths(table, terms) * quotable(corpus, table, LIKELY) ** CAUTION
     strength *= np.where(table["negated"], NEGATED, 1)
     copula = table["action"] == table.names("action").find("be")
     strength *= ~copula | (table["negated"] == 0)  # what something is not says little of it

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from conspect.concepts.columns import TableSpec
-from conspect.concepts.definitions import definitions
+from conspect.concepts.context import Outline
+from conspect.concepts.definitions import definitions, explains_headword
 from conspect.concepts.generic import LOOSE_MODIFIERS, QUANTITIES
 from conspect.concepts.quotes import spelled
-from conspect.concepts.sections import ASIDE, BACK_MATTER, HEADING, RUNNING, is_prose, prose
+from conspect.concepts.sections import BACK_MATTER, RUNNING, is_prose, prose
 from conspect.language.languages import ENGLISH
 from conspect.language.scanner import words_of
 from conspect.records import Analysis, Document, Sentence, Token
@@ -26,7 +28,10 @@ NESTED, WHOLE, EXTENDED = range(3)
 """Extents of a phrase: "cost", "marginal cost" and "marginal cost of labor" in the last of them."""
 
 PLAIN, CORE, MINOR = range(3)
-"""Roles of a phrase: any other, a subject or object, and a unit of measure or part of a name."""
+"""Roles of a phrase: any other, a subject or object, and a minor one.
+
+That is a unit of measure, part of a name, or an attribute such as "large-scale".
+"""
 
 _WORD = re.compile(r"[^\W\d_][\w.&+#'’-]*|\d[A-Z]\w*")
 _BRACKETED = re.compile(r"[*_]*\s\(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
@@ -129,12 +134,20 @@ def noun_phrases(text: str, sentence: Sentence) -> list[str]:
 
 def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
     """The phrases of a document's prose, in the order of their starts. Cited authors are none."""
-    text = document.text
-    for sentence, form, section, digest in prose(document, analysis):
+    text, outline = document.text, Outline(document)
+    sentences = list(prose(document, analysis))
+    for written, following in zip_longest(sentences, sentences[1:]):
+        sentence, form, section, digest = written
         if section == BACK_MATTER and form != RUNNING:
             continue
         found, tokens = phrases(text, sentence), sentence.tokens
-        defined = definitions(text, sentence) if form != HEADING and section < ASIDE else {}
+        defined = definitions(text, written, outline)
+        sentence_end = sentence.end
+        if following and explains_headword(text, written, following, outline):
+            length = next(
+                (at for at, one in enumerate(tokens) if text[one.start] in "(¶"), len(tokens)
+            )
+            defined, sentence_end = {(0, length - 1): 1.0}, following.sentence.end
         for (term, first, last), extent in zip(found, _extents(tokens, found), strict=True):
             start, end = tokens[first].start, tokens[last].end
             byline = form != RUNNING and tokens[last].deprel == "flat" and start < FRONT_MATTER
@@ -146,9 +159,9 @@ def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
                 start,
                 end,
                 sentence.start,
-                sentence.end,
+                sentence_end,
                 extent,
-                _role(tokens, first, last, extent),
+                _role(text, tokens, first, last, extent),
                 defined.get((first, last), 0.0),
                 _acronym(term, text, end),
                 form,
@@ -178,9 +191,10 @@ def _extents(tokens: Sequence[Token], found: list[NounPhrase]) -> Iterator[int]:
             yield EXTENDED if ends and any(a == first for a, _ in whole) else NESTED
 
 
-def _role(tokens: Sequence[Token], first: int, last: int, extent: int) -> int:
+def _role(text: str, tokens: Sequence[Token], first: int, last: int, extent: int) -> int:
     counted = first > 0 and "NUM" in (tokens[first - 1].upos, tokens[first].upos)
-    if counted or (extent == NESTED and tokens[last].upos == "PROPN"):
+    attribute = tokens[last].head > last and _joined(text, tokens, last, -1) and extent == NESTED
+    if counted or attribute or (extent == NESTED and tokens[last].upos == "PROPN"):
         return MINOR
     return CORE if any(one.deprel in CORE_RELATIONS for one in tokens[first : last + 1]) else PLAIN
 
@@ -238,4 +252,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 7, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 14, PhraseMention, mentions)

@@ -13,7 +13,11 @@ _MARKS = re.compile(
     r"|(?:\[(?P<link>[^\[\]]*))?\]\([^()]*\)|(?<![\w*])\*+(?=[^\s*])|(?<=[^\s*])\*+(?![\w*])"
 )
 
-_LOOSE_MARK = re.compile(r" (?=[,;)]|['’]s\b)")
+_HEADWORD = re.compile(r"\A([^\n]{1,60}?)[ ¶]*\n[\s:-]*(?=[*_]*(?:An?|The) )")
+_OPENING = re.compile(
+    r"(?:\A|\n\n|[.!?]\s+)\Z"
+)  # where a small letter is meant, as in "grep finds"
+_LOOSE_MARK = re.compile(r" (?=[,;)]|: |['’]s\b)")
 
 # Each sign that a sentence cannot stand alone, with the share of its worth that is left.
 _FAULTS = [
@@ -61,7 +65,9 @@ def joined(text: str, spans: Sequence[tuple[int, int]]) -> str:
     """Spans as one sentence, without its full stop."""
     line = _LOOSE_MARK.sub("", " ".join(spelled(text, *span) for span in spans))
     first = line.partition(" ")[0]
-    is_word = first.isalpha() and first.islower() and text[spans[0][0]] != "`"
+    start = spans[0][0] if spans else 0
+    written_so = text[start : start + 1] == "`" or _OPENING.search(text, max(start - 3, 0), start)
+    is_word = first.isalpha() and first.islower() and not written_so
     return line[:1].upper() + line[1:] if is_word else line
 
 
@@ -69,6 +75,12 @@ def quote(document: Document, start: int, end: int) -> Quote:
     """A span of a document, with its page."""
     page = bisect_right(document.pages, start) or None
     return Quote(document.id, page, start, end, document.text[start:end])
+
+
+def as_line(sentence: Quote) -> str:
+    """A quote as plain words. A glossary's term, which has a line of its own, gets a colon."""
+    entry = _HEADWORD.sub(r"\1: ", sentence.text, count=1)
+    return spelled(entry, 0, len(entry))
 
 
 def standalone_score(sentence: str) -> float:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 Scheme = Literal["tf", "ctf", "df", "combined", "cog"]
 
@@ -65,10 +65,6 @@ class Facts(list[Fact]):
     def __init__(self, facts: Iterable[Fact] = (), total: int = 0) -> None:
         super().__init__(facts)
         self.total = total
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, _: type, schema_of: Callable[[Any], Any]) -> Any:
-        return schema_of(list[Fact])  # over HTTP it is a plain list
 
 
 @dataclass(frozen=True, slots=True)

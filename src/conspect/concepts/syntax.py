@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+
 from conspect.records import Sentence
 
 SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "csubj:pass", "expl")
@@ -17,6 +19,8 @@ class DependencyTree:
         self.text, self.sentence, self.tokens = text, sentence, sentence.tokens
         self.lemmas = [token.lemma.lower().strip("_") for token in self.tokens]
         self.words = [text[token.start : token.end].lower() for token in self.tokens]
+        self.deprels = [token.deprel for token in self.tokens]
+        self._starts = [token.start for token in self.tokens]
         self.children: list[list[int]] = [[] for _ in self.tokens]
         self.root = 0
         for index, token in enumerate(self.tokens):
@@ -27,11 +31,13 @@ class DependencyTree:
 
     def under(self, head: int, *relations: str) -> list[int]:
         """A token's dependents in these relations."""
-        return [at for at in self.children[head] if self.tokens[at].deprel in relations]
+        deprels = self.deprels
+        return [at for at in self.children[head] if deprels[at] in relations]
 
     def lemmas_under(self, head: int, *relations: str) -> list[str]:
         """Their lemmas."""
-        return [self.lemmas[at] for at in self.under(head, *relations)]
+        deprels = self.deprels
+        return [self.lemmas[at] for at in self.children[head] if deprels[at] in relations]
 
     def subtree(self, head: int) -> list[int]:
         """A token and all below it, in order."""
@@ -42,7 +48,7 @@ class DependencyTree:
 
     def between(self, start: int, end: int) -> list[int]:
         """The tokens that begin within a span of the text."""
-        return [at for at, token in enumerate(self.tokens) if start <= token.start < end]
+        return list(range(bisect_left(self._starts, start), bisect_left(self._starts, end)))
 
     def word(self, at: int) -> str:
         """The word at an index, or nothing beyond the sentence's ends."""

@@ -18,17 +18,19 @@ from conspect.errors import UnknownWordError
 from conspect.numeric import best, ranks_within
 from conspect.store.arrays import Arrays
 
-VERSION = 3  # raise it whenever the same mentions would give other terms or scores
+VERSION = 5  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
-ROLE_WEIGHTS = np.array([1.0, 1.5, 0.1])  # plain, subject or object, unit or part of a name
+ROLE_WEIGHTS = np.array([1.0, 1.5, 0.1])  # plain, subject or object, minor
 FORM_WEIGHTS = np.array([1.0, 0.4, 3.0])  # in running text, a fragment, a heading
 DEFINED_WEIGHT = 5.0  # added for a mention that is surely defined
 COMMON_RANK = 4_000  # in general English: the commoner a word is than this, the less it tells
+UNDEFINED_POWER = 4  # of such a word's rarity, if undefined: higher also drops "cost" in economics
 LEAST_FORM_SHARE = 0.25  # of its lemma's uses that a form needs to be taken for a word of its own
 PHRASE_BONUS = 1.5  # for terms of several words, which are rarer and say more than their heads
 NAME_PENALTY = 0.8  # for proper names, which are more often the setting than the subject
 GENERIC_PENALTY = 0.05  # for "way" and "example": enough to rank last, yet found in a tiny text
 
+_NUMBERS = ("term", "chosen", "weights", "counts", "documents", "scores", "technical")
 _BETWEEN_NAMES = re.compile(r"<[^<>]*>|[,;&\[\]'\"]|\band\b")
 
 
@@ -40,6 +42,7 @@ class Terms:
     `chosen` says whether it counts: whether it is of a term, and inside no longer one. Its
     `weights` entry is 0 if it is of the collection's template, or names one of the authors.
     `counts`, `documents` and `scores` sum those up, and are 0 for a phrase that is no term.
+    `technical` is below 1 for an everyday word that no sentence defines, such as "list".
     """
 
     mentions: ColumnTable
@@ -52,6 +55,7 @@ class Terms:
     counts: NDArray[np.intp]
     documents: NDArray[np.intp]
     scores: NDArray[np.float64]
+    technical: NDArray[np.float64]
 
     def find(self, typed: str) -> int | None:
         """The term that a user means, whatever its case, number or hyphens."""
@@ -89,7 +93,7 @@ def terms_of(corpus: Corpus) -> Terms:
         mentions.names("term"),
         StringArray.stored(arrays, "spellings"),
         StringArray.stored(arrays, "acronyms"),
-        *(arrays[name] for name in ("term", "chosen", "weights", "counts", "documents", "scores")),
+        *(arrays[name] for name in _NUMBERS),
     )
 
 
@@ -153,7 +157,8 @@ def _find_terms(corpus: Corpus) -> Arrays:
     weights *= ~in_template(corpus.snapshot, mentions) & ~_authors(corpus, keys)[term]
     weights *= _in_running_text(mentions, term)[term]
     documents, scores = _termhood(mentions, term, chosen, weights)
-    scores *= np.array(list(map(_form_worth, keys, spellings))) * _specificity(keys, single)
+    rarity = _rarity(keys, single)
+    scores *= np.array(list(map(_form_worth, keys, spellings))) * rarity**2
     return {
         "term": term,
         "chosen": chosen,
@@ -161,6 +166,7 @@ def _find_terms(corpus: Corpus) -> Arrays:
         "counts": np.bincount(term[chosen], minlength=len(keys)),
         "documents": documents,
         "scores": scores,
+        "technical": np.where(defined, 1, rarity**UNDEFINED_POWER),
         **StringArray.of(spellings).arrays("spellings"),
         **StringArray.of(acronyms.get(at, "") for at in range(len(keys))).arrays("acronyms"),
     }
@@ -230,13 +236,13 @@ def _form_worth(key: str, spelling: str) -> float:
     return NAME_PENALTY if spelling.istitle() else PHRASE_BONUS if " " in key else 1
 
 
-def _specificity(keys: list[str], single: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _rarity(keys: list[str], single: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Below 1 for the single words that all English uses often."""
     from conspect.language.lexicon import UNKNOWN, lexicon
 
     ranks = lexicon().find(keys)
     common = single & (ranks != UNKNOWN) & (ranks < COMMON_RANK)
-    return np.where(common, np.log(ranks.clip(2)) / np.log(COMMON_RANK), 1) ** 2
+    return np.where(common, np.log(ranks.clip(2)) / np.log(COMMON_RANK), 1)
 
 
 def _spelled_out(

@@ -6,18 +6,24 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from conspect.concepts.classifiers import Features, classifier
 from conspect.concepts.columns import TableSpec
+from conspect.concepts.context import Outline, SentenceInContext
 from conspect.concepts.generic import QUANTITIES, word_set
 from conspect.concepts.phrases import wording
 from conspect.concepts.results import DETAILS
-from conspect.concepts.sections import HEADING, Prose, prose
+from conspect.concepts.sections import ASIDE, HEADING, Prose, prose
 from conspect.concepts.statements.compression import compressed, core_of
-from conspect.concepts.statements.factuality import factuality
-from conspect.concepts.statements.standalone import argument_score, statement_score
-from conspect.concepts.syntax import SUBJECTS, DependencyTree
+from conspect.concepts.statements.factuality import UNSTATED, Factuality, factuality
+from conspect.concepts.statements.standalone import (
+    is_broken,
+    is_pronominal,
+    points_elsewhere,
+    statement_features,
+)
+from conspect.concepts.syntax import SUBJECTS
 from conspect.concepts.verb_arguments import ROLE_NAMES, structures
 from conspect.language.coreference import referents
-from conspect.language.scanner import words_of
 from conspect.records import Analysis, Argument, Document, Frame
 
 Span = tuple[int, int]
@@ -46,8 +52,8 @@ class Clause(NamedTuple):
     A missing argument has an empty span, and a pronoun has that of the name it surely stands for.
     A head is the offset of an argument's main word, or -1. `main` marks a sentence's main clause,
     `verb` is its verb's offset, `details` lists the other arguments as "role:start:end", and
-    `statement` lists the spans that state it as "start:end". `standalone` says how well those
-    read without their context, and is 0 if the two analyses of the sentence disagree.
+    `statement` lists the spans that state it as "start:end". `standalone` is the probability that
+    those hold without their context, and is 0 if they surely do not.
     """
 
     agent: str
@@ -94,6 +100,15 @@ class _Filler(NamedTuple):
 
 def clauses(document: Document, analysis: Analysis) -> Iterator[Clause]:
     """The statements of a document's prose that have an agent or an object. Headings make none."""
+    probability = classifier("statements").probability
+    for clause, features in clauses_with_features(document, analysis):
+        yield clause._replace(standalone=probability(features)) if features else clause
+
+
+def clauses_with_features(
+    document: Document, analysis: Analysis
+) -> Iterator[tuple[Clause, Features | None]]:
+    """The clauses before they are classified. One that cannot stand alone has no features."""
     names = {
         (mention.start, mention.end): (
             (name.start, name.end),
@@ -104,10 +119,10 @@ def clauses(document: Document, analysis: Analysis) -> Iterator[Clause]:
         if mention.sure
         and (mention.kind != "name" or mention.end - mention.start < name.end - name.start)
     }
-    titles = set(words_of(" ".join([document.title, *(one.title for one in document.headings)])))
+    outline = Outline(document)
     for found in prose(document, analysis):
         if found.form != HEADING and (frames := structures(found.sentence)):
-            reader = _ClauseReader(document.text, found, names, titles)
+            reader = _ClauseReader(document.text, found, outline, names)
             for frame in frames:
                 if reader.tokens[frame.predicate].deprel not in _MODIFYING:
                     yield from reader.clause(frame)
@@ -131,16 +146,16 @@ def _replaced(spans: list[Span], old: Span, new: Span) -> Iterator[Span]:
         yield from (piece for piece in pieces if piece[0] < piece[1])
 
 
-class _ClauseReader(DependencyTree):
+class _ClauseReader(SentenceInContext):
     """Reads the clauses of one sentence from its frames and its tree."""
 
     def __init__(
-        self, text: str, found: Prose, names: dict[Span, tuple[Span, int]], titles: set[str]
+        self, text: str, found: Prose, outline: Outline, names: dict[Span, tuple[Span, int]]
     ) -> None:
-        super().__init__(text, found.sentence)
-        self.found, self.names, self.titles = found, names, titles
+        super().__init__(text, found, outline)
+        self.names = names
 
-    def clause(self, frame: Frame) -> Iterator[Clause]:
+    def clause(self, frame: Frame) -> Iterator[tuple[Clause, Features | None]]:
         verb = self.tokens[frame.predicate]
         top = verb.head if verb.deprel == "cop" else frame.predicate
         doer, patient = self._agent_and_object(frame)
@@ -159,8 +174,9 @@ class _ClauseReader(DependencyTree):
             return
         particles = self.lemmas_under(frame.predicate, "compound:prt")
         action = [self.lemmas[frame.predicate], *particles, *object.preposition.split()]
-        statement = self._statement(top, status.scope, frame, (agent, object))
-        yield Clause(
+        runs = self._runs(top, status.scope, frame)
+        statement = self._statement(runs, (agent, object))
+        clause = Clause(
             wording(self.text[slice(*agent.span)]),
             " ".join(dict.fromkeys(action)),
             wording(self.text[slice(*object.span)]),
@@ -176,19 +192,21 @@ class _ClauseReader(DependencyTree):
             object.head,
             ",".join(f"{name}:{part.start}:{part.end}" for part, name in details.items()),
             " ".join(f"{start}:{end}" for start, end in statement),
-            self._standalone(top, status.scope, agent, object, statement),
+            0.0,
             self.sentence.start,
             self.sentence.end,
             *self.found[1:],
         )
+        yield clause, self._features(top, status, agent, object, runs)
 
     def _wording(self, parts: Iterable[Argument]) -> str:
         return wording(" ".join(self.text[part.start : part.end] for part in parts))
 
     def _searched(self, names: dict[Argument, str]) -> tuple[str, str, str, str]:
-        recipient, time, place, amount = (
-            self._wording(part for part in names if names[part] == name) for name in DETAILS
-        )
+        found = dict.fromkeys(DETAILS, "")
+        for name in found.keys() & names.values():
+            found[name] = self._wording(part for part in names if names[part] == name)
+        recipient, time, place, amount = found.values()
         return recipient, time, place, amount
 
     def _agent_and_object(self, frame: Frame) -> tuple[Argument | None, Argument | None]:
@@ -266,14 +284,15 @@ class _ClauseReader(DependencyTree):
         tops = (at for at in inside if self.tokens[at].head not in inside)
         return next((at for at in tops if self.tokens[at].upos not in ("ADP", "PUNCT", "DET")), -1)
 
-    def _statement(
-        self, top: int, scope: int, frame: Frame, fillers: Iterable[_Filler]
-    ) -> list[Span]:
-        """The spans that state a clause, with the full name for a pronoun or a short name."""
+    def _runs(self, top: int, scope: int, frame: Frame) -> list[Span]:
+        """The first and last token of each stretch that states a clause."""
         verb = self.tokens[frame.predicate]
         later = (part for part in frame.args if part.role in CORE_ROLES and part.start > verb.start)
         shared = [at for part in later for at in core_of(self, self.between(part.start, part.end))]
-        runs = compressed(self, top, scope, shared)
+        return compressed(self, top, scope, shared)
+
+    def _statement(self, runs: list[Span], fillers: Iterable[_Filler]) -> list[Span]:
+        """Those stretches as spans, with the full name for a pronoun or a short name."""
         spans = [(self.tokens[first].start, self.tokens[last].end) for first, last in runs]
         for filler in fillers:
             if filler.written == filler.span or filler.negative or not spans:
@@ -285,19 +304,22 @@ class _ClauseReader(DependencyTree):
             spans = list(_replaced(spans, filler.written, filler.span))
         return spans
 
-    def _standalone(
-        self, top: int, scope: int, agent: _Filler, object: _Filler, spans: list[Span]
-    ) -> float:
-        stated = self.is_finite(scope) and not self.tokens[top].deprel.startswith("acl")
-        if not (spans and stated and self._agree(top, agent, object)):
-            return 0.0
-        worth = statement_score(self, self.found, spans)
+    def _features(
+        self, top: int, status: Factuality, agent: _Filler, object: _Filler, runs: list[Span]
+    ) -> Features | None:
+        stated = self.is_finite(status.scope) and UNSTATED.isdisjoint(status.hedges)
+        if not (runs and stated) or self.tokens[top].deprel.startswith("acl"):
+            return None
+        if self.found.section >= ASIDE or not self._agree(top, agent, object):
+            return None
         for filler in (agent, object):
-            if filler.token >= 0 and (filler.written == filler.span or filler.negative):
-                worth *= argument_score(
-                    self, filler.written, filler.token, self.titles if filler is agent else None
-                )
-        return round(worth, 3)
+            unresolved = filler.token >= 0 and (filler.written == filler.span or filler.negative)
+            if unresolved and is_pronominal(self, filler.written, filler.token, filler is agent):
+                return None
+        kept = [at for first, last in runs for at in range(first, last + 1)]
+        if is_broken(self, kept) or points_elsewhere(self, kept):
+            return None
+        return statement_features(self, kept, top, agent.token, object.token)
 
     def _agree(self, top: int, agent: _Filler, object: _Filler) -> bool:
         """Whether the tree puts the agent and the object where the semantic roles do."""
@@ -313,4 +335,4 @@ class _ClauseReader(DependencyTree):
         return patient.head in owners and patient.deprel in _OBJECTS
 
 
-CLAUSES = TableSpec("clauses", 5, Clause, clauses)
+CLAUSES = TableSpec("clauses", 14, Clause, clauses)

@@ -14,12 +14,17 @@ from conspect.concepts.syntax import SUBJECTS, DependencyTree
 CONNECTIVES = word_set(
     """
     accordingly additionally again also besides consequently conversely finally first furthermore
-    hence however indeed instead lastly likewise meanwhile moreover nevertheless nonetheless rather
-    second similarly so then therefore third thus yet
+    hence however indeed instead lastly likewise meanwhile moreover nevertheless nonetheless notably
+    rather second similarly so specifically then therefore third though thus yet
     """
 )
 _LINKING_NOUNS = word_set("example instance addition contrast word hand short fact course result")
 _JOINING = GRANTING | word_set("and but that so yet")
+_BEFORE_A_PHRASE = word_set(", a an the of or and as")
+_RESTRICTING = word_set("but except excluding if not only unless until up when without")
+_ADDED = ("appos", "acl:relcl", "advcl:relcl")
+_REMARKS = frozenset({*_ADDED, "discourse"})
+_SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
 _EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: ...")
 
 
@@ -30,27 +35,29 @@ def compressed(
     path = [head]
     while path[-1] != scope:
         path.append(tree.tokens[path[-1]].head)
-    kept, waiting = {scope}, [scope]
-    for at in waiting:
-        children = tree.children[at]
+    kept, waiting = set(path), []
+    for at in path:
+        children = [child for child in tree.children[at] if child not in path]
         if any(_can_bypass(tree, at, later) for later in tree.under(at, "conj") if later in path):
             kept.remove(at)  # with what follows it: only what is before it is shared
-            children = [child for child in children if child < at or child in path]
-        for child in children:
-            if child in path or not _is_aside(tree, child, at in path, at == scope):
-                kept.add(child)
+            children = [child for child in children if child < at]
+        waiting += [child for child in children if not _is_aside(tree, child, at == scope)]
+    for at in waiting:
+        for child in tree.children[at]:
+            if tree.deprels[child] not in _REMARKS or not _is_remark(tree, child):
                 waiting.append(child)
+    kept.update(waiting)
     for at in path[:-1]:
         if tree.tokens[at].head not in kept:
             kept -= set(tree.under(at, "cc", "punct"))
     kept.update(needed)
-    return _runs(tree, kept - _bracketed(tree, head))
+    return _runs(tree, kept, _bracketed(tree, head))
 
 
 def core_of(tree: DependencyTree, inside: list[int]) -> list[int]:
     """A phrase up to the remark that a comma or bracket adds to it: "Acme" of "Acme, a bank"."""
     for at in inside:
-        if tree.tokens[at].head in inside and _is_remark(tree, at):
+        if tree.deprels[at] in _ADDED and tree.tokens[at].head in inside and _is_remark(tree, at):
             before = [one for one in inside if one < tree.subtree(at)[0]]
             while before and tree.words[before[-1]] in (*_EDGE_MARKS, "("):
                 before.pop()
@@ -67,17 +74,17 @@ def _can_bypass(tree: DependencyTree, first: int, later: int) -> bool:
     return plain and same_form and not negated and not own
 
 
-def _is_aside(tree: DependencyTree, at: int, on_path: bool, outermost: bool) -> bool:
+def _is_aside(tree: DependencyTree, at: int, outermost: bool) -> bool:
+    """Whether a dependent of the clause, or of one around it, can be left out."""
     token, word = tree.tokens[at], tree.lemmas[at]
-    if _is_remark(tree, at) or token.deprel == "discourse":
-        return True
-    if not on_path:
-        return False
+    if token.deprel in _REMARKS:
+        return _is_remark(tree, at)
     if token.deprel in ("conj", "parataxis"):
         clause = bool(tree.under(at, *SUBJECTS)) or token.upos in ("VERB", "AUX")
         complete = token.deprel == "conj" or tree.under(at, "obj", "obl", "cop", "xcomp", "ccomp")
         parts = clause and bool(complete) and "or" not in tree.lemmas_under(at, "cc")
         parts = parts and "not only" not in " ".join(tree.words[:at])
+        parts = parts and not (token.deprel == "conj" and _may_join_less(tree, at))
         return parts or (token.deprel == "parataxis" and not clause)
     if token.deprel == "advcl":
         marks = tree.lemmas_under(at, "mark")
@@ -96,34 +103,74 @@ def _is_aside(tree: DependencyTree, at: int, on_path: bool, outermost: bool) -> 
     return opens and word in _JOINING
 
 
+def _may_join_less(tree: DependencyTree, at: int) -> bool:
+    """Whether "and" could join the clause to something inside the first one, and not to all of it.
+
+    It does in "a chart where bins are drawn and points are counted", whatever the parse says.
+    """
+    if tree.lemmas_under(at, "cc") != ["and"]:
+        return False
+    first, opening = tree.tokens[at].head, tree.subtree(at)[0]
+    inner = (
+        one
+        for one in range(first + 1, opening)
+        if tree.tokens[one].deprel in _SUBORDINATE and tree.is_finite(one)
+    )
+    nouns = tree.words[opening] == "and" and tree.tokens[opening - 1].upos in ("NOUN", "PROPN")
+    subjects = nouns and bool(tree.under(at, *SUBJECTS))  # "by supply and demand sets prices"
+    return subjects or any(
+        tree.deprels[one] not in _ADDED or not _is_remark(tree, one) for one in inner
+    )
+
+
 def _is_remark(tree: DependencyTree, at: int) -> bool:
     token = tree.tokens[at]
-    return token.deprel in ("appos", "acl:relcl", "advcl:relcl") and tree.is_set_off(at)
+    if token.deprel == "discourse":
+        return True
+    if not tree.is_set_off(at):
+        return False
+    opening = tree.subtree(at)[:2]
+    if _opens_a_part(tree, opening[0]) or _opens_a_part(tree, opening[0] - 1):
+        return False
+    if token.deprel == "appos":  # which may be an item of a list: "a number, string or name"
+        listed = tree.under(at, "conj") or tree.under(token.head, "conj")[-1:] > [at]
+        return not listed or tree.words[opening[0]] == "("
+    return all(tree.words[one] != "that" for one in opening)  # which only restricts
 
 
 def _bracketed(tree: DependencyTree, head: int) -> set[int]:
-    """The tokens in round brackets, unless the clause itself is in them or they follow a name."""
+    """The tokens in round brackets that add a remark. A clause in them loses just the marks."""
     found: set[int] = set()
     opened = None
-    for at, word in enumerate(tree.words):
+    for at, word in enumerate(tree.words if "(" in tree.words else ()):
         if word == "(":
             opened = at
         elif word == ")" and opened is not None:
-            call = opened and tree.tokens[opened - 1].end == tree.tokens[opened].start
-            if not call:
+            if not _opens_a_part(tree, opened):
                 found.update((opened, at) if opened < head < at else range(opened, at + 1))
             opened = None
     return found if opened is None else found | {opened}
 
 
-def _runs(tree: DependencyTree, kept: set[int]) -> list[tuple[int, int]]:
+def _opens_a_part(tree: DependencyTree, at: int) -> bool:
+    """Whether a bracket is needed, as in "f(x)", "a (key, value) pair" and "text (up to 9 MB)"."""
+    if at <= 0 or tree.words[at] != "(":
+        return False
+    attached = not tree.text[tree.tokens[at].start - 1].isspace()
+    return attached or tree.words[at - 1] in _BEFORE_A_PHRASE or tree.word(at + 1) in _RESTRICTING
+
+
+def _runs(tree: DependencyTree, kept: set[int], bracketed: set[int]) -> list[tuple[int, int]]:
+    """Stretches with no mark at a cut, but for a semicolon, and a list's comma after brackets."""
     runs: list[list[int]] = []
-    for at in sorted(kept):
+    for at in sorted(kept - bracketed):
         if runs and runs[-1][-1] == at - 1:
             runs[-1].append(at)
-        elif tree.words[at] not in _EDGE_MARKS:
+        elif tree.words[at] not in _EDGE_MARKS or (
+            runs and (tree.words[at] == ";" or bracketed.issuperset(range(runs[-1][-1] + 1, at)))
+        ):
             runs.append([at])
     for run in runs:
-        while tree.words[run[-1]] in _EDGE_MARKS:
+        while run and tree.words[run[-1]] in _EDGE_MARKS:
             run.pop()
-    return [(run[0], run[-1]) for run in runs]
+    return [(run[0], run[-1]) for run in runs if run]

@@ -40,6 +40,11 @@ ENTAILING = word_set(
 )
 FALSIFYING = word_set("false untrue")
 
+UNSTATED = frozenset(
+    {"question", "command", "unclear", "if", "unless", "whether", "when", "those that", "or"}
+)
+"""Hedges under which a clause is not what its sentence says."""
+
 _COMPLEMENTS = ("xcomp", "ccomp", "csubj", "csubj:pass", "advcl", "acl")
 
 

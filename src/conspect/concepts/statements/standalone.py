@@ -1,14 +1,14 @@
-"""How much a statement leans on its context: one that does is kept out of overviews and graphs."""
+"""Whether a statement holds out of its context: one that may not is kept out of overviews."""
 
 from __future__ import annotations
 
-import math
 import re
+from collections.abc import Sequence
 
-from conspect.concepts.generic import GENERIC_NOUNS, word_set
-from conspect.concepts.quotes import joined, standalone_score
-from conspect.concepts.sections import ASIDE, FRAGMENT, Prose
-from conspect.concepts.syntax import DependencyTree
+from conspect.concepts.classifiers import Features
+from conspect.concepts.context import SentenceInContext
+from conspect.concepts.generic import SUPPORT_VERBS, word_set
+from conspect.concepts.syntax import SUBJECTS
 
 POINTING = word_set(
     """
@@ -16,77 +16,126 @@ POINTING = word_set(
     former latter following above below other others another same both here there
     """
 )
-VAGUE = word_set("additional certain few fellow many more most one several some various")
-UNIQUE = word_set("world earth sun moon sky century internet past future user body brain economy")
-SUPPOSING = re.compile(r"\b(?:[Ss]uppose|[Ii]magine|Consider|Assume|Say|[Ll]et['’]s|Let us)\b")
-POINTING_BACK = re.compile(
-    r"(?i)\b(?:this|these|those|otherwise|as well$|at (?:the|that) (?:time|point)|any other|here"
-    r"|in that|over that|such an?|the (?:same|other|latter|former|following|above|two)|so$|too$"
-    r"|again|then|later|them|(?:for|of|to|in|on|with|from|by) it|as usual|in addition|you|your)\b"
+VAGUE = word_set(
+    "additional certain different few many more most one particular several some various"
 )
-CONTINUING = re.compile(r"\W*(?:As a result|Then|Now|Next|Later|In (?:this|that|either)|Here)\b")
-AFTER_LISTING = re.compile(r"(?:```|~~~|\n {3,}[^\n]*[^\s.:]|</pre>)\s*\Z")
-SUPPOSED_CHARACTERS = 1_000  # over which what a paragraph supposes is taken to hold
-
-# What is left of a statement's worth out of its context, when it has one of these faults.
-POINTS_BACK = 0.1  # "At this price…"
-IN_EXAMPLE = 0.1  # its paragraph has supposed something
-IN_FRAGMENT = 0.2  # a bullet or a cell
-WITH_CODE = 0.3  # it names code, or follows a listing, so it may be about one example
-CUT_SHORT = 0.4  # a colon or a quotation mark shows that what it announces is left out
-DEFINITE = 0.4  # for each phrase such as "the song": which one? An agent counts twice
-INDEFINITE = 0.4  # "Some rules apply…"
-MID_PARAGRAPH = 0.7  # the sentences before it may have set its scene
-OFF_TITLE = 0.7  # its agent is not what the title or a heading is about
-BEST_WORDS = 20  # a longer statement is worth less in proportion
-
-
-def statement_score(tree: DependencyTree, found: Prose, spans: list[tuple[int, int]]) -> float:
-    """How well some spans of a sentence read alone, from 0 to 1."""
-    text, start, statement = tree.text, tree.sentence.start, joined(tree.text, spans)
-    if not statement or found.section >= ASIDE or tree.words[-1].endswith(":"):
-        return 0.0
-    reach = max(start - SUPPOSED_CHARACTERS, 0)
-    paragraph = max(text.rfind("\n\n", reach, start), reach)
-    faults = [
-        (POINTS_BACK, POINTING_BACK.search(statement) or CONTINUING.match(text, start)),
-        (IN_EXAMPLE, SUPPOSING.search(text, paragraph, tree.sentence.end)),
-        (IN_FRAGMENT, found.form == FRAGMENT),
-        (WITH_CODE, any("`" in text[slice(*span)] for span in spans)),
-        (WITH_CODE, AFTER_LISTING.search(text, max(paragraph - 200, 0), paragraph)),
-        (CUT_SHORT, text.startswith(":", spans[-1][1]) or statement.count('"') % 2),
-        (MID_PARAGRAPH, ". " in text[paragraph:start].replace("\n", " ")),
-    ]
-    worth = standalone_score(f"{statement}.") * min(1, BEST_WORDS / len(statement.split()))
-    worth *= DEFINITE ** sum(_is_anaphor(tree, at) for span in spans for at in tree.between(*span))
-    return worth * math.prod(left for left, applies in faults if applies)
+_DEICTIC = word_set("this these those here otherwise we our us i my aforementioned subsequent")
+_POINTING_BACK = re.compile(
+    r"\b(?:the (?:other|latter|former|following|two|first|second|third|last|next|previous)"
+    r"|(?<!of )the same(?!.* as )|^an? (?:second|third|final|last)|^\w+ another|any other|preceding"
+    r"|such (?!as )|(?:similar|related)(?! to)|additional|further|in question|at the (?:time|point)"
+    r"|them|(?:for|of|to|in|on|with|from|by) it|(?:above|below)(?! (?:an?|the|its|their|\d+)\b)"
+    # Words that link the sentence to the last one, or to the next:
+    r"|again|then|later|earlier|thus|hence|therefore|accordingly|in turn|as usual|in addition"
+    r"|as follows|(?:as well|so|too|instead|as a result|i\.e|e\.g)$"
+    # References to the document itself:
+    r"|^as you|the figure|the (?:book|chapter|table|text|video) \w+(?:s|ed) ,"
+    r"|(?:appendix|chapter|example|figure|listing|section|step|table)s? (?:\d+|[b-z]))\b"
+)
+_FORMULA = re.compile(r"\\[(\[]")  # whose symbols the text around it has introduced
+_CONTINUING = re.compile(r"\W*(?:As a result|Then|Now|Next|Later|In (?:this|that|either)|Here)\b")
 
 
-def argument_score(
-    tree: DependencyTree, span: tuple[int, int], head: int, titles: set[str] | None
-) -> float:
-    """How well an argument is known out of context: 0 for a pronoun.
+def points_elsewhere(tree: SentenceInContext, kept: Sequence[int]) -> bool:
+    """Whether these tokens have a word that only the context can explain, or announce a list."""
+    words = [tree.words[at] for at in kept]
+    if any(tree.words[at] == "that" and _is_demonstrative(tree, at) for at in kept):
+        return True
+    if not _DEICTIC.isdisjoint(words) or tree.words[-1].endswith(":"):
+        return True
+    start, end = tree.sentence.start, tree.sentence.end
+    if _CONTINUING.match(tree.text, start) or _FORMULA.search(tree.text, start, end):
+        return True
+    return _POINTING_BACK.search(" ".join(words)) is not None
 
-    For an agent, `titles` has the lower-case words of its document's title and headings.
-    """
+
+def _is_demonstrative(tree: SentenceInContext, at: int) -> bool:
+    """Whether "that" points, as in "at that price". After a noun, it opens a clause."""
+    return tree.tokens[at].xpos == "DT" and not (
+        at and tree.tokens[at - 1].upos in ("NOUN", "PRON")
+    )
+
+
+def is_broken(tree: SentenceInContext, kept: Sequence[int]) -> bool:
+    """Whether these tokens are less than one whole clause, or more."""
+    words, first, last = (
+        [tree.words[at] for at in kept],
+        tree.tokens[kept[0]],
+        tree.tokens[kept[-1]],
+    )
+    if ";" in words or (words[0] in ("if", "unless") and "," not in words):
+        return True
+    unopened = first.upos in ("PUNCT", "SYM", "CCONJ") and words[0] not in '"“'
+    return unopened or last.upos in ("ADP", "AUX", "CCONJ", "DET", "SCONJ")
+
+
+def is_pronominal(tree: SentenceInContext, span: tuple[int, int], head: int, agent: bool) -> bool:
+    """Whether an argument is a pronoun, or opens with one. An object's "its" is the agent's."""
     opening = {tree.words[at] for at in tree.between(*span)[:2] if at <= head}
-    if titles is None:
-        opening -= {"its", "their"}  # which are the agent's
-    if tree.tokens[head].upos == "PRON" or opening & POINTING:
-        return 0.0
-    counted = tree.under(head, "nummod") and not tree.under(head, "nmod", "appos", "acl:relcl")
-    worth = INDEFINITE if opening & VAGUE or (counted and tree.tokens[head].xpos == "NNS") else 1.0
-    if titles is not None:
-        generic = tree.lemmas[head] in GENERIC_NOUNS and not tree.under(head, "compound")
-        worth *= DEFINITE if generic or _is_anaphor(tree, head) else 1
-        worth *= 1 if titles.intersection((tree.words[head], tree.lemmas[head])) else OFF_TITLE
-    return worth
+    opening -= set() if agent else {"its", "their"}
+    return tree.tokens[head].upos == "PRON" or bool(opening & POINTING)
 
 
-def _is_anaphor(tree: DependencyTree, noun: int) -> bool:
-    """Whether "the" stands before a common noun, and nothing with it says which one is meant."""
-    if tree.tokens[noun].upos != "NOUN" or "the" not in tree.lemmas_under(noun, "det"):
-        return False
-    named = any(tree.tokens[at].upos == "PROPN" for at in tree.children[noun])
-    narrowed = tree.under(noun, "nmod", "acl", "acl:relcl", "appos")
-    return not (named or narrowed or tree.lemmas[noun] in UNIQUE)
+def statement_features(
+    tree: SentenceInContext, kept: Sequence[int], top: int, agent: int, object: int
+) -> Features:
+    """What the classifier reads of the clause at `top`. A missing argument's head is -1."""
+    names = {*tree.place_features, *tree.word_features(kept), *_cuts(tree, kept, top)}
+    names.update(f"has {tree.kind(at)}" for at in kept)
+    for role, head in (("agent", agent), ("object", object)):
+        names.update(tree.phrase_features(role, head) if head >= 0 else [f"no {role}"])
+    words, clause = [tree.words[at] for at in kept], tree.tokens[top]
+    compares = any(tree.tokens[at].xpos in ("JJR", "RBR") for at in kept)
+    subject = next(iter(tree.under(top, *SUBJECTS)), agent)
+    determiner = " ".join(tree.lemmas_under(subject, "det")[:1]) or tree.tokens[subject].xpos
+    verb = "copula" if tree.under(top, "cop") else clause.xpos
+    complements = [*tree.under(top, "obj", "obl"), *[object] * (object >= 0)]
+    holds = {
+        f"{determiner} before {verb}": True,
+        "fronted phrase": kept[0] < tree.subtree(subject)[0],
+        "vague": not VAGUE.isdisjoint(words),
+        "counts things": any(tree.tokens[at].deprel == "nummod" for at in kept),
+        "announces": ":" not in words and any(_only_counts(tree, at) for at in complements),
+        "embedded": clause.deprel not in ("root", "conj"),
+        "hypothetical": "would" in tree.lemmas_under(top, "aux"),
+        "capital verb": clause.upos == "VERB" and tree.text[clause.start].isupper(),
+        "judges": tree.judges(kept),
+        f"predicate {clause.xpos}": True,
+        f"clause {clause.deprel}": True,
+        f"begins with {tree.tokens[kept[0]].xpos}": True,
+        f"ends with {tree.tokens[kept[-1]].xpos}": True,
+        "past": tree.is_past(top),
+        "support verb": tree.lemmas[top] in SUPPORT_VERBS,
+        "compares with nothing": compares and "than" not in words,
+        "open quotation": sum(map(words.count, '"“”')) % 2,
+    }
+    slots = {
+        "predicate": [tree.lemmas[top]],
+        "arguments": [tree.lemmas[head] for head in (agent, object) if head >= 0],
+        "modifiers": tree.lemmas_of(kept, "ADJ", "ADV"),
+        "content": tree.lemmas_of(kept, "NOUN", "VERB"),
+    }
+    return Features(names | {name for name, held in holds.items() if held}, slots)
+
+
+def _only_counts(tree: SentenceInContext, noun: int) -> bool:
+    """Whether a phrase such as "two main forms" says how many there are, and not which."""
+    counted = tree.under(noun, "nummod") or VAGUE.intersection(
+        tree.lemmas_under(noun, "amod", "det")
+    )
+    return bool(counted) and not tree.under(noun, "nmod", "acl", "acl:relcl", "appos")
+
+
+def _cuts(tree: SentenceInContext, kept: Sequence[int], top: int) -> set[str]:
+    """What compression left out: each cut is a chance that the parse was wrong."""
+    inside, cuts = set(kept), set()
+    for at, token in enumerate(tree.tokens):
+        if at not in inside and token.head in inside and token.deprel != "punct":
+            cuts.add(f"cut {token.deprel} {'before' if at < top else 'after'}")
+        if kept[0] < at < kept[-1] and at not in inside and tree.words[at] == ",":
+            cuts.add("cut inside")
+    if tree.root not in inside:
+        cuts.add("cut root")
+    if any(cut.split()[1] in ("conj", "appos", "parataxis", "root") for cut in cuts):
+        cuts.add("cut a clause or an item")
+    return {*cuts, f"cut at '{tree.word(kept[-1] + 1)[:1]}'"} if cuts else {"whole"}

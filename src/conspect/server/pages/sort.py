@@ -58,11 +58,11 @@ def checks(context: Editor, of: Of = "submissions") -> Response:
     library = context.site.library_of(of)
     job, flags = context.page_job(
         "Checking",
-        (of, library.snapshot().commit.token),
+        (of, library.revision),
         lambda it: context.site.library_of(of, it).desk_check(),
     )
     ids = {id for flag in flags or [] for id in flag.documents}
-    texts = {each.id: each.text[:_OPENING] for each in library.snapshot().documents(sorted(ids))}
+    texts = {id: library.show(id).text[:_OPENING] for id in ids}
     return render(context.request, "sort/checks.html", of=of, job=job, flags=flags, texts=texts)
 
 
@@ -74,7 +74,7 @@ def unsure(context: Editor, of: Of = "submissions", document: str = "") -> Respo
         return render(context.request, "sort/waiting.html", **shared)
     pile = unsure_pile(answers)
     top = next((each for each in answers if each.document == document), pile[0] if pile else None)
-    shown = top and library.snapshot().document(top.document)
+    shown = top and library.show(top.document)
     later = pile[pile.index(top) + 1 :] if top in pile else []
     return render(
         context.request,
@@ -170,16 +170,16 @@ def _sorting(context: RequestContext, of: Of) -> tuple[Library, list[Categorized
 
 def _matching(library: Library, query: str) -> set[str]:
     """The document with this number, or else those that hold each of these words anywhere."""
-    snapshot, words = library.snapshot(), query.casefold().split()
-    if not words or query.strip("# ") in snapshot:
-        return {query.strip("# ")} if words else set(snapshot.ids)
+    ids, words = {each.id for each in library.list_documents()}, query.casefold().split()
+    if not words or query.strip("# ") in ids:
+        return {query.strip("# ")} if words else ids
     texts = (
         (each.id, f"{each.id} {each.title} {each.text} {[*each.metadata.values()]}".casefold())
-        for each in snapshot.documents()
+        for each in library.export()
     )
     return {id for id, text in texts if all(word in text for word in words)}
 
 
 def _first_words(library: Library, answer: Categorized) -> str:
-    opening = library.snapshot().document(answer.document).text[:_OPENING]
+    opening = library.show(answer.document).text[:_OPENING]
     return shorten(opening.strip().partition("\n\n")[0], _NAME, placeholder="…")

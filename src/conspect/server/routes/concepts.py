@@ -9,11 +9,12 @@ from fastapi import Response
 from conspect.api import analysis
 from conspect.api.concepts import sentence_graph as graph_of_sentence
 from conspect.concepts.drawing import Graph
+from conspect.concepts.results import Fact
 from conspect.language.results import Analyzed
 from conspect.library import Library
 from conspect.server.context import Reader
 from conspect.server.routes.router import Routes
-from conspect.server.routes.shapes import AS_JOB, Id, as_file, written
+from conspect.server.routes.shapes import AS_JOB, Id, as_file, json_response, written
 
 router = Routes(tags=["Concepts"], responses=AS_JOB)
 
@@ -33,9 +34,15 @@ async def analyze_text(context: Reader, text: str) -> Analyzed:
 
 
 router.delegate("GET", "/concepts", Library.concepts, job="Finding concepts")
-router.delegate("GET", "/facts", Library.facts, job="Finding facts")
 router.delegate("GET", "/summarize", Library.summarize, job="Summarizing")
 router.delegate("GET", "/graph", Library.graph, job="Drawing")
+
+
+@router.verb("GET", "/facts", Library.facts, response_model=list[Fact])
+async def facts(context: Reader, **options: Any) -> Response:
+    """Who does what to whom. The header `X-Total-Count` counts all the facts that match."""
+    found = await context.job("Finding facts", lambda it: it.facts(**options))
+    return json_response(found, headers={"X-Total-Count": str(found.total)})
 
 
 @router.verb("GET", "/graph/file", Library.graph, **as_file("svg", "graphml"))
