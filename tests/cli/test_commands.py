@@ -123,7 +123,7 @@ def test_a_query_needs_no_quotes_but_a_second_source_is_not_taken_for_its_words(
 
 
 def test_running_out_of_memory_is_one_line(run, notes, monkeypatch):
-    monkeypatch.setattr("conspect.Library.status", lambda _: bytes(1 << 60))
+    monkeypatch.setattr("conspect.api.documents.DocumentVerbs.status", lambda _: bytes(1 << 60))
     assert run("status", code=1).err.startswith("error: there is not enough memory")
 
 

@@ -88,7 +88,7 @@ class DocumentVerbs(LibraryBase):
 
         named = as_list(*sources) if (embed or model) and self.exists else _at_least_one(sources)
         with standing_by(self.path, self.workers.jobs) as follower, ExitStack() as stack:
-            from conspect.indexing import writer
+            from conspect.indexing import writer  # while the follower imports what it needs
             from conspect.indexing.sources import listed
 
             listings = stack.enter_context(listed(named))

@@ -7,19 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
+from conspect.api.documents import DocumentVerbs
 from conspect.cli.commands import Commands, Group
-from conspect.cli.options import (
-    JobsOption,
-    LibraryOption,
-    Opened,
-    Output,
-    TableOutput,
-)
+from conspect.cli.options import JobsOption, LibraryOption, Output, TableOutput
 from conspect.cli.printing import FINISH_EMBEDDING, Printer, note, note_skipped, print_json, say
 from conspect.cli.progress import BARS
 from conspect.errors import ConspectError, DamageError
 from conspect.indexing.results import IndexReport, Listed, Status
-from conspect.library import Library
 from conspect.output.encoding import EXPORTED, exported
 from conspect.output.terminal import counted, safe
 from conspect.records import Passage
@@ -33,13 +27,20 @@ def _distributed(
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None,
     library: LibraryOption = None,
-) -> Library:
-    return Library(library, jobs=jobs, scheduler=scheduler, progress=BARS.report)
+) -> DocumentVerbs:
+    return DocumentVerbs(library, jobs=jobs, scheduler=scheduler, progress=BARS.report)
 
 
-@app.verb(Library.index)
+def _opened(library: LibraryOption = None) -> DocumentVerbs:
+    return _distributed(library=library)
+
+
+Opened = Annotated[DocumentVerbs, Group(_opened)]
+
+
+@app.verb(DocumentVerbs.index)
 def index(
-    library: Annotated[Library, Group(_distributed)],
+    library: Annotated[DocumentVerbs, Group(_distributed)],
     out: Output,
     sources: list[str],
     watch: Annotated[bool, typer.Option("--watch", help="Keep following the sources.")] = False,
@@ -58,13 +59,13 @@ def index(
                 show([event])
 
 
-@app.verb(Library.remove)
+@app.verb(DocumentVerbs.remove)
 def remove(library: Opened, out: Output, documents: list[str]) -> None:
     """Drop documents from the library. Their files are not touched."""
     _print_changed("removed", library.remove(documents), out.json)
 
 
-@app.verb(Library.hide)
+@app.verb(DocumentVerbs.hide)
 def hide(
     library: Opened,
     out: Output,
@@ -76,7 +77,7 @@ def hide(
     _print_changed("shown" if undo else "hidden", ids, out.json)
 
 
-@app.verb(Library.status)
+@app.verb(DocumentVerbs.status)
 def status(
     library: Opened,
     out: TableOutput,
@@ -89,7 +90,7 @@ def status(
         out.emit([library.status()], render=_print_status)
 
 
-@app.verb(Library.check)
+@app.verb(DocumentVerbs.check)
 def check(library: Opened, out: Output) -> None:
     """Read the whole library for damage, and exit 1 if there is any."""
     health = library.check()
@@ -104,7 +105,7 @@ def check(library: Opened, out: Output) -> None:
         say("The library is sound.")
 
 
-@app.verb(Library.show)
+@app.verb(DocumentVerbs.show)
 def show(
     library: Opened,
     out: TableOutput,
@@ -119,7 +120,7 @@ def show(
         out.emit([exported(library.show(document))], render=_print_document)
 
 
-@app.verb(Library.export)
+@app.verb(DocumentVerbs.export)
 def export(library: Opened, out: TableOutput) -> None:
     """Print every document, as JSON Lines unless --csv is given."""
     Printer(json=not out.csv, csv=out.csv).emit(map(exported, library.export()), EXPORTED)

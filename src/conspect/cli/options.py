@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from conspect.cli.commands import Group
 from conspect.cli.printing import Printer
 from conspect.cli.progress import BARS
-from conspect.library import Library
 from conspect.records import Columns
+
+if TYPE_CHECKING:
+    from conspect.library import Library
+else:  # it imports every area's verbs, which the commands of `documents` can do without
+    Library = object
 
 LibraryOption = Annotated[
     Path | None,
@@ -43,6 +47,8 @@ def _opened(library: LibraryOption = None) -> Library:
 
 
 def _working(jobs: JobsOption = None, library: LibraryOption = None) -> Library:
+    from conspect.library import Library
+
     return Library(library, jobs=jobs, progress=BARS.report)
 
 

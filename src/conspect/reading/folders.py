@@ -1,7 +1,6 @@
 """Which files does a source hold?"""
 
 import errno
-import os
 import re
 import stat
 from collections.abc import Iterator
@@ -63,8 +62,8 @@ def walk(source: Path) -> Iterator[FoundFile | Skipped]:
                 yield skipped_output(path)
             elif (real := path.resolve()) not in above:
                 prefix, inside = name and f"{name}/", above | {real, *real.parents}
-                names = _children(path)[::-1]
-                pending += [(path / each, prefix + each, inside, linked) for each in names]
+                children = _children(path)[::-1]
+                pending += [(each, prefix + each.name, inside, linked) for each in children]
         except OSError as error:
             if error.errno != errno.ELOOP:
                 yield _skipped(path, error.strerror, "Check that it exists and may be read.")
@@ -84,9 +83,10 @@ def is_vacant(folder: Path) -> bool:
         return True
 
 
-def _children(folder: Path) -> list[str]:
-    names = os.listdir(folder)  # noqa: PTH208
-    return sorted(filterfalse(is_clutter, names)) if _NOT_DOCUMENTS.isdisjoint(names) else []
+def _children(folder: Path) -> list[Path]:
+    children = {path.name: path for path in folder.iterdir()}  # which is quicker than joining
+    names = sorted(filterfalse(is_clutter, children)) if _NOT_DOCUMENTS.isdisjoint(children) else ()
+    return [children[name] for name in names]
 
 
 def _skipped(path: Path, reason: str | None, remedy: str) -> Skipped:
