@@ -4,30 +4,38 @@ import logging
 import mmap
 import os
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+_CHECKSUM_BYTES = 4
 
-def kept(name: str, make: Callable[[], bytes], *preferred: Path) -> bytes | mmap.mmap:
+
+def kept(name: str, make: Callable[[], bytes], *preferred: Path) -> memoryview:
     """Bytes that are slow to make, from the first cache that has them, or else made and cached.
 
     The name must change whenever they would. The user's own cache follows the preferred folders.
+    A file that fails its checksum is made again.
     """
     for folder in _folders(preferred):
         with suppress(OSError, ValueError), (folder / name).open("rb") as file:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            if _checksum(stored[:-_CHECKSUM_BYTES]) == stored[-_CHECKSUM_BYTES:]:
+                return stored[:-_CHECKSUM_BYTES]
     data = make()
     for folder in filter(accepts_files, _folders(preferred)):
         with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as scratch:
             with (draft := Path(scratch, name)).open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+                file.writelines((data, _checksum(data)))
             draft.replace(folder / name)
             break
-    return data
+    return memoryview(data)
+
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data, 1).to_bytes(_CHECKSUM_BYTES)  # from 1, so that zeros do not pass
 
 
 def _folders(preferred: tuple[Path, ...]) -> Iterator[Path]:

@@ -79,9 +79,17 @@ class _Native:
     @cached_property
     def dispatcher(self) -> Any:
         """What numba calls in this kernel's place. It needs no runtime to count references."""
+        import numba
+
         unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-        jit = _numba().njit(error_model="numpy", fastmath=self._fastmath, _nrt=False, **unwrapped)
+        jit = numba.njit(error_model="numpy", fastmath=self._fastmath, _nrt=False, **unwrapped)
         return jit(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        import numba
+
+        return numba.typeof(self.dispatcher)
 
     def _load(self, kind: _Kind) -> Callable[..., int] | None:
         import llvmlite.binding as llvm
@@ -176,20 +184,12 @@ def _c_types(kind: _Kind) -> Iterator[Any]:
 
 
 def _numba_type(kind: _Kind) -> Any:
-    numba = _numba()
+    import numba
+
     if isinstance(kind[0], type):
         return numba.types.BaseTuple.from_types(list(map(_numba_type, kind[1:])), kind[0])
     number = numba.from_dtype(kind[0])
     return number if kind[1] is None else numba.types.Array(number, kind[1], "C")
-
-
-@cache
-def _numba() -> Any:
-    import numba
-    from numba.extending import typeof_impl
-
-    typeof_impl.register(_Native)(lambda called, _: numba.typeof(called.dispatcher))
-    return numba
 
 
 @cache

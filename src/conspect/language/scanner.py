@@ -37,6 +37,7 @@ _HASH_PRIME = uint64(0x100000001B3)
 _MIXER = uint64(0x9E3779B97F4A7C15)
 _IN_WORD = np.array([byte > 127 or chr(byte).isalnum() for byte in range(256)])
 _JOINS = np.array([chr(byte) in "-_." for byte in range(256)])
+_OF_COMPOUNDS = np.array([chr(byte) in "-_.+#" for byte in range(256)])
 _APOSTROPHE, _PLUS, _SHARP, _COMMA, _POINT, _NEWLINE, _SPACE = b"'+#,.\n "
 _LOOK_AHEAD = b"\n" * 16
 _FIRST_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], uint64)
@@ -55,6 +56,12 @@ class Scan:
     def words(self) -> list[str]:
         """Each word, by its number."""
         return self.lines.tobytes().decode().split("\n")[:-1]
+
+    def are_compounds(self) -> NDArray[np.bool_]:
+        """Which words the scanner made of others, as it does `real-time` and `c++`."""
+        ends, compounds = np.flatnonzero(self.lines == _NEWLINE), np.zeros(len(self.hashes), bool)
+        compounds[ends.searchsorted(np.flatnonzero(_OF_COMPOUNDS[self.lines]))] = True
+        return compounds
 
     @classmethod
     def joined(cls, scans: Sequence[Scan]) -> Scan:
@@ -115,11 +122,6 @@ def parts_of(text: str) -> list[str]:
     """What the index has for a text besides its words and compounds."""
     found = scan([text], compounds=False, parts=True)
     return [found.words[token] for token in found.tokens[len(words_of(text)) :].tolist()]
-
-
-def is_compound(word: str) -> bool:
-    """Whether the scanner made this word of others, as it does `real-time` and `c++`."""
-    return not word.isalnum() and any(mark in word for mark in "-_.+#")
 
 
 def hash_words(words: Sequence[str]) -> Hashes:

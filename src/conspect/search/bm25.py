@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.threads import in_threads
 from conspect.search import bm25_kernels
 from conspect.search.bm25_kernels import Curve, Eligible, Floats, Postings
 from conspect.search.query import Queries, Query
@@ -17,6 +18,7 @@ from conspect.store.snapshot import Snapshot
 MOST_PRUNED = 100  # hits; for more, keeping them sorted costs more than skipping postings saves
 FEW_ROWS = 150_000  # scoring all of these is as quick as pruning
 MANY_QUERIES = 100  # in a batch, for which it pays to work out every posting's gain first
+THREAD_QUERIES = 256  # that a thread takes at a time
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,13 @@ class Bm25:
         return parts
 
     def best(
-        self, queries: Queries, allowed: Mask, n: int, *, by_document: bool = False
+        self,
+        queries: Queries,
+        allowed: Mask,
+        n: int,
+        *,
+        by_document: bool = False,
+        jobs: int | None = 1,
     ) -> tuple[Rows, Floats]:
         """Each query's best `n` rows, at most `MOST_PRUNED`, in order. Unused places score 0."""
         snapshot = self.snapshot
@@ -86,18 +94,43 @@ class Bm25:
             groups = snapshot.owners[own] if by_document else np.empty(0, np.int32)
             eligible = Eligible(allowed[own], snapshot.ties[own], groups)
             asked = (queries.bounds, segment.find_terms(queries.terms[order]), weights[order])
-            postings, out = _postings(segment), (rows[at], scores[at])
-            if len(sizes) >= MANY_QUERIES and segment.size <= FEW_ROWS:
-                gains, totals = self._gains(segment), np.zeros(segment.size, np.float32)
-                bm25_kernels.best_from_gains(postings, gains, eligible, asked, totals, out)
-            else:
-                bm25_kernels.best(postings, self._curve(), eligible, asked, out)
+            self._fill(segment, eligible, asked, (rows[at], scores[at]), jobs)
             rows[at] += segment.first
         flat_rows, flat_scores = np.hstack(list(rows)), np.hstack(list(scores))
         if len(snapshot.segments) < 2:
             return flat_rows, flat_scores
         order = np.lexsort((snapshot.ties[flat_rows], -flat_scores))[:, :n]
         return np.take_along_axis(flat_rows, order, 1), np.take_along_axis(flat_scores, order, 1)
+
+    def _fill(
+        self,
+        segment: Segment,
+        eligible: Eligible,
+        asked: tuple[Rows, Rows, Floats],
+        out: tuple[Rows, Floats],
+        jobs: int | None,
+    ) -> None:
+        """Write each query's best rows in one segment. Threads share a large batch."""
+        postings, curve, count = _postings(segment), self._curve(), len(out[0])
+        is_ahead = count >= MANY_QUERIES and segment.size <= FEW_ROWS
+        gains = self._gains(segment) if is_ahead else None
+
+        def fill(first: int) -> None:
+            end = first + THREAD_QUERIES
+            some, top = (
+                (asked[0][first : end + 1], *asked[1:]),
+                (out[0][first:end], out[1][first:end]),
+            )
+            if gains is None:
+                bm25_kernels.best(postings, curve, eligible, some, top)
+            else:
+                totals = np.zeros(segment.size, np.float32)
+                bm25_kernels.best_from_gains(postings, gains, eligible, some, totals, top)
+
+        if count <= THREAD_QUERIES:
+            fill(0)
+        else:
+            list(in_threads(fill, range(0, count, THREAD_QUERIES), jobs))
 
     def _gains(self, segment: Segment) -> Floats:
         """Every posting's gain, kept for the last parameters that were used."""
@@ -134,8 +167,10 @@ def bm25(request: Request) -> Scored:
 
 
 def best_documents(request: Request, queries: Queries, n: int) -> tuple[Rows, Floats]:
-    """The best row of each of the best `n` documents for each query, in one call of the kernel."""
-    return Bm25.of(request).best(queries, request.allowed, n, by_document=True)
+    """The best row of each of the best `n` documents for each query."""
+    return Bm25.of(request).best(
+        queries, request.allowed, n, by_document=True, jobs=request.workers.jobs
+    )
 
 
 def _postings(segment: Segment) -> Postings:

@@ -109,7 +109,8 @@ def best(
 ) -> None:
     """Each query's best rows. `asked` has the queries' bounds, and their terms heaviest first."""
     window = np.zeros(WIDEST_WINDOW, float32), np.empty(WIDEST_WINDOW + 1, uint32)
-    query = np.empty((len(asked[1]), 2), np.int64), np.empty(len(asked[1]), float32)
+    terms = asked[0][-1] - asked[0][0]
+    query = np.empty((terms, 2), np.int64), np.empty(terms, float32)
     _best(postings, curve, eligible, asked, (window, query), out)
 
 

@@ -52,7 +52,7 @@ def parse_for(request: Request, texts: Sequence[str], spoken: Language | None = 
     votes[english, other_script] = -1
     chosen = np.full(len(texts), languages.index(spoken)) if spoken else votes.argmax(axis=0)
     own, content = terms[chosen[owners], places], ~stops[chosen[owners], places]
-    worth = worth_of(found.words)[found.tokens] * content
+    worth = worth_of(found)[found.tokens] * content
     held = by_query(known & content)
     is_english = (chosen == english) & in_library[english] & (held[english] == held.max(axis=0))
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from conspect.language.languages import ENGLISH, Language
-from conspect.language.scanner import is_compound, scan, words_of
+from conspect.language.scanner import Scan, scan, words_of
 from conspect.native import native
 from conspect.store.segment import Hashes, Rows
 
@@ -115,13 +116,13 @@ def parse_all(texts: Sequence[str], language: Language = ENGLISH) -> Queries:
     """Many queries at once. Stop words count only in a phrase, or where there is nothing else."""
     found = scan(texts)
     terms = language.terms_of_lines(found.lines.tobytes())
-    worth = worth_of(found.words) * ~language.are_stops(found.hashes)
+    worth = worth_of(found) * ~language.are_stops(found.hashes)
     return summed(texts, found.tokens, found.bounds, terms, worth)
 
 
-def worth_of(words: Sequence[str]) -> NDArray[np.float64]:
+def worth_of(found: Scan) -> NDArray[np.float64]:
     """What each word adds to the weight of its term."""
-    return np.array([COMPOUND_WEIGHT if is_compound(word) else 1.0 for word in words])
+    return np.where(found.are_compounds(), COMPOUND_WEIGHT, 1.0)
 
 
 def summed(
@@ -132,10 +133,11 @@ def summed(
     worth: NDArray[np.float64],
 ) -> Queries:
     """Queries from their words' numbers, and each word's term and worth. A stop word's is 0."""
-    phrases = {at: held for at, text in enumerate(texts) if (held := _phrases(text))}
+    quoted = compress(enumerate(texts), map(_QUOTED.search, texts))
+    phrases = {at: held for at, text in quoted if (held := _phrases(text))}
     quoting = np.zeros(len(texts), np.bool_)
     quoting[list(phrases)] = True
-    literal = np.array([_LITERAL.fullmatch(text) is not None for text in texts], np.bool_)
+    literal = np.fromiter(map(_LITERAL.fullmatch, texts), np.bool_, len(texts))
     distinct, term_of = np.unique(terms, return_inverse=True)
     ends, numbers, weights = (
         np.zeros_like(bounds),
@@ -187,8 +189,6 @@ def weighted_terms(
 
 def _phrases(text: str) -> tuple[str, ...]:
     """Quoted words are required where they are most of the query, not where it mentions them."""
-    if not _QUOTED.search(text):
-        return ()
     quoted = tuple(
         phrase for phrase in _QUOTED.findall(text) if len(phrase.split()) == 1 or words_of(phrase)
     )

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from conspect.algebra.threads import in_threads
 from conspect.errors import InputError
 from conspect.indexing.workers import Workers
 from conspect.language.languages import ENGLISH
@@ -31,7 +29,7 @@ Ranking = list[tuple[str, float]]
 """Documents' ids with their scores, best first."""
 
 WEIGHED_CANDIDATES = 1000  # other attributes can lift a passage from this far down
-BATCH_QUERIES = 1280  # ranked in one call of the kernel
+BATCH_QUERIES = 20_000  # parsed together, so that each of their words is stemmed once
 SIMILAR_TERMS = 60  # a document's strongest terms: more blur its subject, and cost time
 _NO_QUERY = Query("", np.empty(0, np.uint64), np.empty(0))
 _NOTHING = Scored(np.empty(0, np.int64), np.empty(0))
@@ -113,10 +111,8 @@ def rank_documents(
     first = _filtered(snapshot, options, workers)
     batch = None if options.expand or options.weights else options.traits.batch
     if batch and n <= MOST_PRUNED:
-        # While one thread is in the kernel, another parses its queries or builds its results.
-        batches = [texts[at : at + BATCH_QUERIES] for at in range(0, len(texts), BATCH_QUERIES)]
-        ranked = in_threads(partial(_rank_together, batch, first, n), batches, workers.jobs)
-        return [ranking for rankings in ranked for ranking in rankings]
+        batches = (texts[at : at + BATCH_QUERIES] for at in range(0, len(texts), BATCH_QUERIES))
+        return [ranking for some in batches for ranking in _rank_together(batch, first, n, some)]
     rankings = []
     for text in texts:
         rankings.append(ranking_of(first.asking(text), n))
