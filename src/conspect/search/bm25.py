@@ -85,15 +85,18 @@ class Bm25:
     ) -> tuple[Rows, Floats]:
         """Each query's best `n` rows, at most `MOST_PRUNED`, in order. Unused places score 0."""
         snapshot = self.snapshot
-        weights, sizes = self._weights(queries.terms, queries.weights), np.diff(queries.bounds)
-        order = np.lexsort((-weights, np.repeat(np.arange(len(sizes)), sizes)))
+        terms, places = np.unique(queries.terms, return_inverse=True)
+        weights = (queries.weights * self.statistics.idf(terms)[places]).astype(np.float32)
+        sizes = np.diff(queries.bounds)
+        # Each query's terms, heaviest first. This is `lexsort`, in a third of its time.
+        order = np.argsort(np.repeat(np.arange(len(sizes)), sizes) - 1j * weights, kind="stable")
         rows = np.zeros((len(snapshot.segments), len(sizes), n), np.int64)
         scores = np.zeros(rows.shape, np.float32)
         for at, segment in enumerate(snapshot.segments):
             own = slice(segment.first, segment.first + segment.size)
             groups = snapshot.owners[own] if by_document else np.empty(0, np.int32)
             eligible = Eligible(allowed[own], snapshot.ties[own], groups)
-            asked = (queries.bounds, segment.find_terms(queries.terms[order]), weights[order])
+            asked = (queries.bounds, segment.find_terms(terms)[places[order]], weights[order])
             self._fill(segment, eligible, asked, (rows[at], scores[at]), jobs)
             rows[at] += segment.first
         flat_rows, flat_scores = np.hstack(list(rows)), np.hstack(list(scores))

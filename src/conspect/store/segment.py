@@ -14,8 +14,6 @@ from conspect.store.arrays import Arrays, ranges, unpack_strings
 Rows = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 
-MANY_TERMS = 1000  # to look up, for which it pays to sort them and drop the repeats
-
 
 class Cells(NamedTuple):
     """The words of some passages: which of those passages, which word, and how often."""
@@ -49,10 +47,7 @@ class Segment:
 
     def find_terms(self, terms: Hashes) -> Rows:
         """Each term's number in this segment, or -1."""
-        if len(terms) < MANY_TERMS:
-            return find(self.arrays["terms"], terms)
-        distinct, places = np.unique(terms, return_inverse=True)
-        return find(self.arrays["terms"], distinct)[places]
+        return find(self.arrays["terms"], terms)
 
     def frequencies(self, terms: Hashes) -> NDArray[np.int64]:
         """For each term, the live passages that hold it and its occurrences in them."""
