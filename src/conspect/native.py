@@ -48,14 +48,6 @@ def native_floats(function: Function) -> Function:
     return cast("Function", _Native(function, fastmath=True))
 
 
-def intrinsic(emit: Callable[..., None]) -> Callable[..., None]:
-    """A step of a native kernel that is written in LLVM's own instructions.
-
-    The kernel calls it with arrays. `emit` gets numba's context, a builder, and their structures.
-    """
-    return cast("Callable[..., None]", _Intrinsic(emit))
-
-
 class _Native:
     def __init__(self, function: Callable[..., Any], *, fastmath: bool = False) -> None:
         self.py_func, self._fastmath = function, fastmath
@@ -131,28 +123,6 @@ class _Native:
         is_as_expected = [each.type.is_pointer for each in entry.arguments] == pointers
         is_free = all(name.startswith(_FROM_C) for name in needed)
         return machine.emit_object(module) if is_as_expected and is_free else _NEEDS_NUMBA
-
-
-class _Intrinsic:
-    def __init__(self, emit: Callable[..., None]) -> None:
-        self._emit = emit
-
-    @cached_property
-    def _numba_type_(self) -> Any:
-        from numba import extending, types
-        from numba.core import cgutils, registry
-
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            given = zip(signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
-            arrays = [context.make_array(kind)(context, builder, value) for kind, value in given]
-            self._emit(context, builder, *arrays)
-
-        @extending.intrinsic  # type: ignore[untyped-decorator]
-        def typed(_: Any, *arrays: Any) -> Any:
-            return types.none(types.StarArgTuple.from_types(arrays)), generate
-
-        (typing := registry.cpu_target.typing_context).refresh()
-        return typing.resolve_value_type(typed)
 
 
 def _flatten(arguments: tuple[Any, ...], fields: list[Any]) -> _Kind:

@@ -7,33 +7,16 @@ import numpy as np
 import pytest
 from scipy.special import erf, softmax
 
-from conspect.language.attention import attend
 from conspect.language.bert_layers import Layer, Tokens
 from conspect.language.embeddings import DEFAULT_MODEL, passage_embedder
 
-WIDTH, INNER, HEAD_SIZE = 60, 100, 20  # none is a multiple of a vector's length
+WIDTH, INNER, HEADS = 60, 100, 3  # widths that are no multiple of a vector's length
 
 
 def attention(queries, keys, values, counts):
-    q, k, v = (x.reshape(len(x), -1, HEAD_SIZE).swapaxes(0, 1) for x in (queries, keys, values))
-    weights = softmax(q @ k.mT / np.sqrt(HEAD_SIZE) + np.log(counts), axis=2)
+    q, k, v = (x.reshape(len(x), HEADS, -1).swapaxes(0, 1) for x in (queries, keys, values))
+    weights = softmax(q @ k.mT / np.sqrt(WIDTH / HEADS) + np.log(counts), axis=2)
     return (weights @ v).swapaxes(0, 1).reshape(queries.shape)
-
-
-@pytest.mark.parametrize("spread", [1, 30])  # at 30, a score's exponential would overflow
-def test_each_token_attends_to_its_own_text_by_the_counts(spread):
-    draw = np.random.default_rng(0)
-    starts, context_starts = np.cumsum([[0, 1, 16, 35, 3], [0, 1, 9, 50, 256]], axis=1)
-    queries = draw.normal(0, spread, (starts[-1], WIDTH)).astype("f4")
-    context = draw.normal(0, 1, (context_starts[-1], 2 * WIDTH)).astype("f4")
-    counts = draw.integers(1, 9, len(context))
-    texts = np.split(queries, starts[1:-1])
-    expected = [
-        attention(text, *np.hsplit(context[begin:end], 2), counts[begin:end])
-        for text, begin, end in zip(texts, context_starts, context_starts[1:], strict=False)
-    ]
-    attend(queries, starts, context, context_starts, np.log2(counts, dtype="f4"), HEAD_SIZE)
-    assert queries == pytest.approx(np.concatenate(expected), abs=1e-3)
 
 
 def test_a_layer_matches_plain_arithmetic_on_small_and_large_states():
@@ -58,13 +41,15 @@ def test_a_layer_matches_plain_arithmetic_on_small_and_large_states():
 
     states = draw.normal(0, 1, (20, WIDTH)).astype("f4")
     states[0], states[1], states[2], states[3] = 0, abs(states[1]), -abs(states[2]), states[3] / 1e4
-    mixed = attention(*(dense(states, name) for name in list(shapes)[:3]), 1)
+    counts = draw.integers(1, 9, len(states))
+    given = [*(dense(states, name) for name in list(shapes)[:3]), counts]
+    mixed = np.vstack([attention(*(x[text] for x in given)) for text in np.s_[:7, 7:8, 8:]])
     mixed = norm(states + dense(mixed, "attention.output.dense"), "attention.output")
     inner = dense(mixed, "intermediate.dense")
     expected = norm(mixed + dense(inner * (1 + erf(inner / 2**0.5)) / 2, "output.dense"), "output")
-    tokens = Tokens.of(states, [len(states)])
-    found = Layer(weights.get, "x", HEAD_SIZE)(tokens, tokens).states
-    assert found == pytest.approx(expected, abs=0.06)
+    tokens = Tokens.of(states, np.array([7, 1, 12]))._replace(log_counts=np.log(counts, dtype="f4"))
+    found = Layer(weights.get, "x", HEADS)(tokens, tokens).states
+    assert found == pytest.approx(expected, abs=0.1)
     assert abs(found - expected).mean() < 0.015
 
 

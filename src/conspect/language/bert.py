@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.language.runtime import field, open_session
+from conspect.language.runtime import OPSETS, field, open_session
 
 LARGEST_WEIGHT = 63  # seven bits: with eight, processors without VNNI overflow their 16-bit sums
 KEPT_WORDS = 16_384  # rows: memory against reading a common one again
@@ -77,8 +77,7 @@ class _Graph:
             for name in ("words", "places")
         ]
         ends += [field(12, field(1, name) + field(2, field(1, floats))) for name in states[:-3:-1]]
-        opsets = field(8, field(2, 17)) + field(8, field(1, "com.microsoft") + field(2, 1))
-        return field(1, 8) + opsets + field(7, b"".join([field(2, "bert"), *self._parts, *ends]))
+        return field(1, 8) + OPSETS + field(7, b"".join([field(2, "bert"), *self._parts, *ends]))
 
     def _layer(self, states: str, name: str, first_only: bool) -> str:
         keys = self._dense(states, f"{name}.attention.self.key")

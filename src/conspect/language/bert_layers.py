@@ -1,21 +1,21 @@
 """The layers of a BERT encoder, with 8-bit matrix products, on the tokens of several texts at once.
 
-onnxruntime multiplies, and kernels do the rest. Each token's state is quantized by itself, so a
-text's result does not depend on which others share its call. This is quicker than one graph, as in
-`bert.py`, but takes the interpreter's lock at each step. So it suits bulk work, and not a question
-that must be answered while other threads run Python.
+onnxruntime multiplies and attends, and kernels do the rest. Each token's state is quantized by
+itself, so a text's result does not depend on which others share its call. This is quicker than one
+graph, as in `bert.py`, but takes the interpreter's lock at each step. So it suits bulk work, and
+not a question that must be answered while other threads run Python.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.language.attention import attend
-from conspect.language.runtime import integer_product
+from conspect.language.runtime import attention, integer_product
 from conspect.native import native_floats
 
 Floats = NDArray[np.float32]
@@ -41,29 +41,29 @@ _ODD_TERMS = np.array(
 
 
 class Tokens(NamedTuple):
-    """A row of `states` for each token, and the row at which each text starts or the last ends.
+    """Several texts' tokens: a row of `states` for each, and which rows are each text's.
 
-    A row stands for `2 ** log_counts` tokens.
+    A row may stand for several tokens. `log_counts` is the logarithm of how many.
     """
 
     states: Floats
-    starts: NDArray[np.int64]
+    texts: list[slice]
     log_counts: Floats
 
     @classmethod
     def of(cls, states: Floats, lengths: NDArray[np.int64]) -> Tokens:
         """Texts of these lengths, with one row for each token."""
-        return cls(states, np.cumsum([0, *lengths]), np.zeros(len(states), np.float32))
+        texts = [slice(*ends) for ends in pairwise([0, *lengths.cumsum().tolist()])]
+        return cls(states, texts, np.zeros(len(states), np.float32))
 
 
 class Layer:
     """Attention and a feed-forward network. It may be shared between threads."""
 
-    def __init__(self, weights: Weights, name: str, head_size: int) -> None:
-        self._head_size = head_size
-        self._queries = _Dense(weights, f"{name}.attention.self.query")
-        self._context = _Dense(
-            weights, f"{name}.attention.self.key", f"{name}.attention.self.value"
+    def __init__(self, weights: Weights, name: str, heads: int) -> None:
+        self._attention = attention(heads)
+        self._queries, self._keys, self._values = (
+            _Dense(weights, f"{name}.attention.self.{part}") for part in ("query", "key", "value")
         )
         self._mix = _Dense(weights, f"{name}.attention.output.dense")
         self._mix_norm = Norm(weights, f"{name}.attention.output")
@@ -73,8 +73,12 @@ class Layer:
 
     def __call__(self, tokens: Tokens, context: Tokens) -> Tokens:
         """The tokens' next states, when each attends to its own text's tokens in `context`."""
-        mixed, attended = self._queries(tokens.states), self._context(context.states)
-        attend(mixed, tokens.starts, attended, context.starts, context.log_counts, self._head_size)
+        mixed = self._queries(tokens.states)
+        keys, values = self._keys(context.states), self._values(context.states)
+        for own, seen in zip(tokens.texts, context.texts, strict=True):
+            biases = context.log_counts[None, None, None, seen].repeat(own.stop - own.start, axis=2)
+            given = mixed[None, own], keys[None, seen], values[None, seen]
+            mixed[own] = self._attention(*given, biases)
         states = self._mix_norm(self._mix(mixed), tokens.states)
         states = self._output_norm(self._output(self._inner(states, gelu=True)), states)
         return tokens._replace(states=states)
@@ -94,13 +98,8 @@ class Norm:
 
 
 class _Dense:
-    """One or more dense layers with the same input, and their outputs side by side."""
-
-    def __init__(self, weights: Weights, *names: str) -> None:
-        matrix, scales, bias = (
-            np.hstack([weights(f"{name}.{part}") for name in names])
-            for part in ("weight", "scale", "bias")
-        )
+    def __init__(self, weights: Weights, name: str) -> None:
+        matrix, scales, bias = (weights(f"{name}.{part}") for part in ("weight", "scale", "bias"))
         self._columns = np.array([matrix.sum(axis=0, dtype=np.int32), scales, bias], np.float32)
         self._product = integer_product(matrix)
 

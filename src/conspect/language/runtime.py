@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_UINT8, _INT8, _INT32 = 2, 3, 6  # as onnx.proto numbers them, like the fields of a graph
+_FLOAT, _UINT8, _INT8, _INT32 = 1, 2, 3, 6  # as onnx.proto numbers them, like the fields of a graph
 
 
 def open_tokenizer(vocabulary: Path, most: int | None) -> Any:
@@ -46,21 +46,34 @@ def integer_product(matrix: NDArray[np.int8]) -> Callable[[NDArray[np.uint8]], N
     """What multiplies rows of bytes by a matrix, with the processor's best instructions."""
     sizes = b"".join(field(1, size) for size in matrix.shape)
     tensor = sizes + field(2, _INT8) + field(8, "matrix") + field(9, matrix.tobytes())
-    node = field(1, "rows") + field(1, "matrix") + field(2, "sums") + field(4, "MatMulInteger")
-    rows, sums = (
-        field(1, name) + field(2, field(1, field(1, kind)))
-        for name, kind in (("rows", _UINT8), ("sums", _INT32))
+    node = field(1, "rows") + field(1, "matrix") + field(4, "MatMulInteger")
+    return _operator(node, {"rows": _UINT8}, _INT32, field(5, tensor))
+
+
+@cache
+def attention(heads: int) -> Callable[..., NDArray[np.float32]]:
+    """Multi-head attention, from one batch's queries, keys, values, and biases of the scores."""
+    names = ("queries", "keys", "values", "", "", "biases")  # an empty name skips an input
+    node = b"".join(field(1, name) for name in names) + field(4, "MultiHeadAttention")
+    node += field(7, "com.microsoft") + field(
+        5, field(1, "num_heads") + field(3, heads) + field(20, 2)
     )
-    graph = [
-        field(1, node),
-        field(2, "product"),
-        field(5, tensor),
-        field(11, rows),
-        field(12, sums),
-    ]
-    model = field(1, 8) + field(8, field(2, 17)) + field(7, b"".join(graph))
-    session = open_session(model, shares_memory=True)
-    return lambda rows: session.run(["sums"], {"rows": rows})[0]
+    return _operator(node, dict.fromkeys(filter(None, names), _FLOAT), _FLOAT)
+
+
+def _operator(
+    node: bytes, inputs: Mapping[str, int], output: int, constants: bytes = b""
+) -> Callable[..., NDArray[Any]]:
+    """A graph of one node as a function, given the types of its inputs and of its output."""
+
+    def typed(name: str, kind: int) -> bytes:
+        return field(1, name) + field(2, field(1, field(1, kind)))
+
+    graph = field(1, node + field(2, "output")) + field(2, "operator") + constants
+    graph += b"".join(field(11, typed(*each)) for each in inputs.items())
+    graph += field(12, typed("output", output))
+    session = open_session(field(1, 8) + OPSETS + field(7, graph), shares_memory=True)
+    return lambda *given: session.run(["output"], dict(zip(inputs, given, strict=True)))[0]
 
 
 @cache
@@ -85,3 +98,7 @@ def field(number: int, value: int | str | bytes) -> bytes:
 
 def _varint(value: int) -> bytes:
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _varint(value >> 7)
+
+
+OPSETS = field(8, field(2, 17)) + field(8, field(1, "com.microsoft") + field(2, 1))
+"""The sets of operators that our graphs use, as fields of a model."""

@@ -21,7 +21,7 @@ from conspect.language.bert_layers import Floats, Layer, Norm, Tokens, Weights
 from conspect.native import native_floats
 
 TABLE = Path(__file__).with_name("weights") / "passages.json"
-LAYERS, HEAD_SIZE = 6, 32
+LAYERS, HEADS = 6, 12
 
 SHORT_TEXT = 64  # tokens; merging saves little on a shorter text, which is left exact
 OPENING = 16  # tokens that are never merged, since the model makes the most of them
@@ -42,7 +42,7 @@ class MergingEncoder:
         self._is_minor = np.zeros(len(self._words.rows), np.bool_)
         self._is_minor[table["minor tokens"]] = True
         self._norm = Norm(weights, "embeddings")
-        self._layers = [Layer(weights, f"encoder.layer.{at}", HEAD_SIZE) for at in range(LAYERS)]
+        self._layers = [Layer(weights, f"encoder.layer.{at}", HEADS) for at in range(LAYERS)]
 
     def pooled(self, texts: Sequence[Sequence[int]]) -> Floats:
         """For each text's tokens, the sum of their last states."""
@@ -62,7 +62,7 @@ class MergingEncoder:
         shares[firsts] += FIRST_SHARE
         owners = owners[firsts]
         tokens = Tokens.of(_summed(states, shares, groups), np.bincount(owners))
-        tokens = tokens._replace(log_counts=np.log2(counts, dtype=np.float32))
+        tokens = tokens._replace(log_counts=np.log(counts, dtype=np.float32))
 
         for layer in self._layers:
             tokens = context = layer(tokens, context)
