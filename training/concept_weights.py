@@ -5,7 +5,8 @@
 TEXTS has a folder or a JSON Lines file for each collection below, under that name. More of the same
 text does no harm: an example is found by the digest of its words, and `concepts/labels.json` holds
 only digests. A language model labelled the examples by the rubric in `docs/figures.md`. The script
-also prints how each collection fares under weights fitted without it. It takes about three minutes.
+also prints how each collection fares under weights fitted without it. It takes about five minutes.
+Afterwards, raise the versions of the tables `CLAUSES` and `MENTIONS`, which keep the probabilities.
 
     apache    Debian's apache2-doc 2.4: manual/en
     arxiv     Titles and abstracts of arXiv's papers in computer science, 2025 and 2026
@@ -53,7 +54,7 @@ VECTOR_SCALE = 2.0  # higher lets word vectors count for more against the named 
 PRIOR = {
     "statements": dict.fromkeys(["supposed", "fragment", "open quotation", "capital verb"], -1.0)
     | dict.fromkeys(["compares with nothing", "announces", "embedded", "hypothetical"], -1.0)
-    | {"under a label": -1.0}
+    | {"under a label": -1.0, "past, of no name": -1.0, "other things": -0.5}
     | dict.fromkeys(["in lower case", "cut a clause or an item", "cut inside"], -0.5)
     | dict.fromkeys(["vague", "fronted phrase", "in an example", "has a symbol"], -0.4),
     "definitions": dict.fromkeys(["unfinished", "supposed", "classified, gives a reason"], -2.0)

@@ -52,6 +52,8 @@ CASES = {
     "The firm does not want to buy the factory.": (False, "not want to"),
     "If the firm buys the factory, prices will rise.": (False, "if"),
     "If prices rise, the firm buys the factory.": (False, "on condition"),
+    "After the firm buys the factory, prices rise.": (False, "when"),
+    "After the firm bought the factory, prices rose.": (False, ""),
     "Even if prices rise, the firm buys the factory.": (False, ""),
     "Not all firms buy factories.": (True, "not all"),
     "How firms buy factories": (False, "question"),
@@ -233,7 +235,8 @@ def test_the_command_prints_marks_sentences_and_sources(library_of, run):
     library = library_of(DEALS)
     out = run("facts", "--agent", "Acme", "--library", library.path).out
     assert "Acme bought Zed (2×)" in out
-    assert "Acme did not buy Zed [denied]\n    Acme did not buy Zed.\n    denied\n" in out
+    assert "Acme did not buy Zed [denied]\n    denied\n" in out
+    assert "\n    Zed was bought by Acme.\n    passive\n" in out
     table = run("facts", "--agent", "Acme", "--csv", "--library", library.path).out.splitlines()
     assert table[0].startswith("agent,action,object,negated,modality,count,")
     assert table[2].endswith("denied,,0,21,Acme did not buy Zed.")

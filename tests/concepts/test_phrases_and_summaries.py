@@ -142,6 +142,12 @@ def test_a_summary_leads_with_the_purpose_and_omits_what_is_rejected(library_of,
     assert "This proposal → add → lazy imports" in run(*command, "--relations").out
 
 
+def test_a_summary_quotes_no_explanation_without_its_term(library_of):
+    entry = "Default\n\nThe time when a borrower fails to repay a loan to the lender."
+    text = f"{entry}\n\nLenders charge interest."
+    assert library_of({"a": text}).summarize(n=1).text == "Lenders charge interest."
+
+
 def test_the_abstract_outweighs_the_body(library_of):
     body = "Bees carry pollen from flowers to hives. Bees store pollen in hives near flowers. "
     text = f"Bees\n\n{body}\n\nAbstract\n\nForaging bees prefer blue flowers.\n\nINTRODUCTION\n\n"

@@ -114,9 +114,10 @@ def show(text: str, indent: int = 0, style: str = "") -> None:
     out.print("\n".join(margin + line for line in lines), style=style, soft_wrap=True)
 
 
-def show_quote(quote: Quote, indent: int) -> None:
-    """Print a sentence, and under it its source."""
-    show(quote.text, indent)
+def show_quote(quote: Quote, indent: int, said: str = "") -> None:
+    """Print a sentence, unless it has just been `said`, and under it its source."""
+    if quote.line.rstrip(".") != said:
+        show(quote.line, indent)
     show(quote.document + (f", page {quote.page}" if quote.page else ""), indent, "dim")
 
 
@@ -173,7 +174,7 @@ def _print_fact(fact: Fact) -> None:
     if shown := [f"{role}: {fact.details[role]}" for role in DETAILS if role in fact.details]:
         show("; ".join(shown), 4, "dim")
     for quote in list({quote.text: quote for quote in fact.evidence}.values())[:SHOWN_QUOTES]:
-        show_quote(quote, 4)
+        show_quote(quote, 4, said=fact.statement)
 
 
 def _print_graph(drawn: Graph) -> None:

@@ -23,6 +23,7 @@ Extent = tuple[int, int]  # a first and a last token
 
 LIKELY = 0.5  # the least probability at which a sentence counts toward its term's rank
 SURE = 0.8  # and at which it is offered as the definition: higher withholds more real ones
+SURE_OF_ONE_USE = 0.95  # the same, for a phrase that nothing else shows to be a term
 FEWEST_WORDS = 4  # of what defines: fewer can only name a class
 
 _CUE = re.compile(
@@ -51,6 +52,7 @@ _NO_GENUS = frozenset(
     | {"success", "mistake", "requirement", "priority", "question", "answer", "one", "source"}
     | {"member", "site", "centre", "center", "home", "obstacle", "threat", "maximum", "win"}
     | {"result", "convenience", "detail", "president", "head", "host", "hallmark", "option"}
+    | {"solution", "cornerstone", "foundation"}
 )
 _DIFFERENCES = ("acl", "acl:relcl", "nmod", "advcl", "obl")
 _REASONS = frozenset({"because", "since", "so", "thus", "therefore", "though", "although", "if"})

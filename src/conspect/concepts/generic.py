@@ -23,16 +23,17 @@ GENERIC_NOUNS = QUANTITIES | word_set(
     """
     ability addition answer approach article aspect attention author basis beginning bottom case
     cause century challenge change chapter choice circumstance column comparison concept conclusion
-    consequence context contrast course day decade decline decrease definition degree description
-    detail diagram difference direction discussion effect end everybody exercise explanation extent
-    fact factor feature fig figure finding findings focus form front glossary goal hand hour idea
-    illustration impact implementation importance increase instance introduction issue item key left
-    lesson level line link look manner matter meaning method middle minute module moment month name
-    need nobody note nothing objective one opposite option order outcome outline overview page panel
-    paper paragraph pattern people period person perspective place point possibility problem purpose
-    question reader reason reduction reference regard relation relationship respect result right
-    rise role row scenario second section sense side situation size slide solution somebody start
-    step study stuff subject summary table task term text thing time today top topic total turn use
+    consequence context contrast course criterion day decade decline decrease definition degree
+    description detail diagram difference direction discussion effect end everybody exercise
+    explanation extent fact factor feature fig figure finding findings focus form front
+    functionality glossary goal hand hour idea illustration impact implementation importance
+    increase instance introduction issue item key left lesson level line link look manner matter
+    meaning method middle minute module moment month name need nobody note nothing objective one
+    opposite option order outcome outline overview page panel paper paradigm paragraph pattern
+    people period person perspective place point possibility problem purpose question reader reason
+    reduction reference regard relation relationship requirement respect result right rise role row
+    scenario second section sense side situation size slide solution somebody start step study stuff
+    subject summary table task technique term text thing time today tool top topic total turn use
     video view way week word work world year yesterday
     """
 )

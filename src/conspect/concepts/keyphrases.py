@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.corpus import Corpus
-from conspect.concepts.definitions import SURE
+from conspect.concepts.definitions import SURE, SURE_OF_ONE_USE
 from conspect.concepts.generic import GENERIC_NOUNS, names_nothing
 from conspect.concepts.phrases import CORE, LINKS, NESTED, wording
 from conspect.concepts.quotes import quote, spelled, standalone_score
@@ -55,7 +55,7 @@ def key_concepts(corpus: Corpus, n: int) -> list[Concept]:
 def ranked_terms(corpus: Corpus, terms: Terms, n: int) -> dict[int, float]:
     """The n leading phrases with their scores. In a lone document, one use may be enough."""
     if len(corpus.ids) != 1:
-        scores = term_scores(corpus, terms) * terms.technical
+        scores = term_scores(corpus, terms) * terms.prominence
         return {term: float(scores[term]) for term in best(scores, n)}
     scores = _document_scores(corpus, terms)
     leading = best(scores, max(EMBEDDED, 4 * n))
@@ -144,7 +144,8 @@ def evidence_for(corpus: Corpus, terms: Terms, term: int) -> list[Quote]:
 def definition_of(corpus: Corpus, terms: Terms, term: int) -> Quote | None:
     """The sentence that best defines a term, if any does."""
     rows = _uses(terms, term)
-    rows = rows[(terms.mentions["definition"][rows] >= SURE) & (terms.weights[rows] > 0)]
+    least = SURE if len(rows) > 1 else SURE_OF_ONE_USE
+    rows = rows[(terms.mentions["definition"][rows] >= least) & (terms.weights[rows] > 0)]
     return next(iter(_best_sentences(corpus, terms, rows)), None)
 
 

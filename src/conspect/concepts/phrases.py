@@ -36,6 +36,7 @@ That is a unit of measure, part of a name, or an attribute such as "large-scale"
 _WORD = re.compile(r"[^\W\d_][\w.&+#'’-]*|\d[A-Z]\w*")
 _BRACKETED = re.compile(r"[*_]*\s\(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
 _ABBREVIATIONS = re.compile(r"\w*[A-Z]{2}s")
+_IN_PATH = re.compile(r"(?:^|\W)/\Z")  # what precedes "etc" in "/etc", and not "or" in "and/or"
 _CITED = re.compile(  # what follows an author's name
     r"(?:,? (?:and |& )?[A-Z][\w-]+){0,2},?\s(?:et\.? al\b|\(?(?:19|20)\d\d[a-z]?[);])"
 )
@@ -133,7 +134,7 @@ def noun_phrases(text: str, sentence: Sentence) -> list[str]:
 
 
 def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
-    """The phrases of a document's prose, in the order of their starts. Cited authors are none."""
+    """The phrases of a document's prose, in the order of their starts. No cited author is one."""
     text, outline = document.text, Outline(document)
     sentences = list(prose(document, analysis))
     for written, following in zip_longest(sentences, sentences[1:]):
@@ -152,6 +153,8 @@ def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
             start, end = tokens[first].start, tokens[last].end
             byline = form != RUNNING and tokens[last].deprel == "flat" and start < FRONT_MATTER
             if tokens[last].upos == "PROPN" and (byline or _CITED.match(text, end)):
+                continue
+            if _IN_PATH.search(text, max(start - 2, 0), start):
                 continue
             yield PhraseMention(
                 term,
@@ -252,4 +255,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 14, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 18, PhraseMention, mentions)

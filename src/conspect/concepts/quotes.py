@@ -13,10 +13,8 @@ _MARKS = re.compile(
     r"|(?:\[(?P<link>[^\[\]]*))?\]\([^()]*\)|(?<![\w*])\*+(?=[^\s*])|(?<=[^\s*])\*+(?![\w*])"
 )
 
-_HEADWORD = re.compile(r"\A([^\n]{1,60}?)[ ¶]*\n[\s:-]*(?=[*_]*(?:An?|The) )")
-_OPENING = re.compile(
-    r"(?:\A|\n\n|[.!?]\s+)\Z"
-)  # where a small letter is meant, as in "grep finds"
+# Where a small letter is meant, as in "grep finds lines".
+_OPENING = re.compile(r"(?:\A|\n\n|[.!?]\s+)\Z")
 _LOOSE_MARK = re.compile(r" (?=[,;)]|: |['’]s\b)")
 
 # Each sign that a sentence cannot stand alone, with the share of its worth that is left.
@@ -75,12 +73,6 @@ def quote(document: Document, start: int, end: int) -> Quote:
     """A span of a document, with its page."""
     page = bisect_right(document.pages, start) or None
     return Quote(document.id, page, start, end, document.text[start:end])
-
-
-def as_line(sentence: Quote) -> str:
-    """A quote as plain words. A glossary's term, which has a line of its own, gets a colon."""
-    entry = _HEADWORD.sub(r"\1: ", sentence.text, count=1)
-    return spelled(entry, 0, len(entry))
 
 
 def standalone_score(sentence: str) -> float:

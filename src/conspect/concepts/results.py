@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -14,6 +15,9 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 DETAILS = ("recipient", "time", "place", "amount")
 """The roles of a fact that can be searched, besides its agent, action and object."""
 
+# A line before a blank one, or one in lower case before an indented one. No sentence has either.
+_HEADWORD = re.compile(r"\A(.+(?=\n\s*\n)|[a-z].*(?=\n ))\s[\s:-]*(?=[*_]*(?:An?|The) )")
+
 
 @dataclass(frozen=True, slots=True)
 class Quote:
@@ -24,6 +28,11 @@ class Quote:
     start: int
     end: int
     text: str
+
+    @property
+    def line(self) -> str:
+        """The text on one line. A glossary's term, which had a line of its own, gets a colon."""
+        return " ".join(_HEADWORD.sub(r"\1: ", self.text).split())
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,7 +63,7 @@ _DIRECTIONS = re.compile(  # to other parts of the text, or to another
     r"(?i)^\W*(?:see|cf|refer to|please)\b|\b(?:see|in|and) (?:the )?(?:appendix|annex)\b"
     r"|\b(?:appendix|section|chapter|figure|fig\.|table|equation)s?\s+(?:\d|(?-i:[A-Z]+\b))"
     r"|\b(?:organi[sz]ed|structured) as follows|\b(?:rest|remainder) of (?:the|this) \w+"
-    r"|\b(?:earlier|later) in th|\b(?:next|previous|last) (?:section|chapter)"
+    r"|\b(?:earlier|later) in th|\b(?:next|previous|last) (?:few |two )?(?:section|chapter)"
 )
 _REJECTING = re.compile(  # which marks its whole paragraph as a view that the text does not take
     r"(?i)\b(?:(?:was|were|is|been|we) (?:\w+ )?rejected|(?:might|may|could) (?:object|argue)"
@@ -97,6 +97,7 @@ def candidates(document: Document, analysis: Analysis) -> Iterator[Candidate]:
             continue
         worth = 1.0 if purpose else standalone_score(written)
         worth *= ANAPHORIC if _opens_with_pronoun(sentence) else 1
+        worth *= ANAPHORIC if form == RUNNING and _is_noun_phrase(sentence) else 1
         worth *= REJECTED if _REJECTING.search(before + written + after) and not purpose else 1
         yield Candidate(sentence.start, sentence.end, worth, purpose, form, section, digest)
 
@@ -108,7 +109,14 @@ def _opens_with_pronoun(sentence: Sentence) -> bool:
     return first.deprel != "expl" and first.lemma.lower() in ("it", "they", "he", "she", "this")
 
 
-CANDIDATES = TableSpec("summary sentences", 2, Candidate, candidates)
+def _is_noun_phrase(sentence: Sentence) -> bool:
+    """Whether it has no main verb, as when it explains a glossary's term on the line above."""
+    root = next(at for at, token in enumerate(sentence.tokens) if token.head < 0)
+    linked = any(token.head == root and token.deprel == "cop" for token in sentence.tokens)
+    return sentence.tokens[root].upos == "NOUN" and not linked
+
+
+CANDIDATES = TableSpec("summary sentences", 3, Candidate, candidates)
 
 
 def summarize(corpus: Corpus, n: int | None, *, segments: bool = False) -> Summary:

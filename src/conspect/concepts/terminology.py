@@ -18,19 +18,20 @@ from conspect.errors import UnknownWordError
 from conspect.numeric import best, ranks_within
 from conspect.store.arrays import Arrays
 
-VERSION = 5  # raise it whenever the same mentions would give other terms or scores
+VERSION = 7  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
 ROLE_WEIGHTS = np.array([1.0, 1.5, 0.1])  # plain, subject or object, minor
 FORM_WEIGHTS = np.array([1.0, 0.4, 3.0])  # in running text, a fragment, a heading
 DEFINED_WEIGHT = 5.0  # added for a mention that is surely defined
 COMMON_RANK = 4_000  # in general English: the commoner a word is than this, the less it tells
 UNDEFINED_POWER = 4  # of such a word's rarity, if undefined: higher also drops "cost" in economics
+FEW_USES = 0.03  # times the root of all terms' uses: a term used so often has half its prominence
 LEAST_FORM_SHARE = 0.25  # of its lemma's uses that a form needs to be taken for a word of its own
 PHRASE_BONUS = 1.5  # for terms of several words, which are rarer and say more than their heads
 NAME_PENALTY = 0.8  # for proper names, which are more often the setting than the subject
 GENERIC_PENALTY = 0.05  # for "way" and "example": enough to rank last, yet found in a tiny text
 
-_NUMBERS = ("term", "chosen", "weights", "counts", "documents", "scores", "technical")
+_NUMBERS = ("term", "chosen", "weights", "counts", "documents", "scores", "prominence")
 _BETWEEN_NAMES = re.compile(r"<[^<>]*>|[,;&\[\]'\"]|\band\b")
 
 
@@ -42,7 +43,7 @@ class Terms:
     `chosen` says whether it counts: whether it is of a term, and inside no longer one. Its
     `weights` entry is 0 if it is of the collection's template, or names one of the authors.
     `counts`, `documents` and `scores` sum those up, and are 0 for a phrase that is no term.
-    `technical` is below 1 for an everyday word that no sentence defines, such as "list".
+    `prominence`, from 0 to 1, says how fit a term is to stand for several documents.
     """
 
     mentions: ColumnTable
@@ -55,7 +56,7 @@ class Terms:
     counts: NDArray[np.intp]
     documents: NDArray[np.intp]
     scores: NDArray[np.float64]
-    technical: NDArray[np.float64]
+    prominence: NDArray[np.float64]
 
     def find(self, typed: str) -> int | None:
         """The term that a user means, whatever its case, number or hyphens."""
@@ -157,16 +158,16 @@ def _find_terms(corpus: Corpus) -> Arrays:
     weights *= ~in_template(corpus.snapshot, mentions) & ~_authors(corpus, keys)[term]
     weights *= _in_running_text(mentions, term)[term]
     documents, scores = _termhood(mentions, term, chosen, weights)
-    rarity = _rarity(keys, single)
+    rarity, counts = _rarity(keys, single), np.bincount(term[chosen], minlength=len(keys))
     scores *= np.array(list(map(_form_worth, keys, spellings))) * rarity**2
     return {
         "term": term,
         "chosen": chosen,
         "weights": weights.astype(np.float32),
-        "counts": np.bincount(term[chosen], minlength=len(keys)),
+        "counts": counts,
         "documents": documents,
         "scores": scores,
-        "technical": np.where(defined, 1, rarity**UNDEFINED_POWER),
+        "prominence": _prominence(rarity, defined, counts),
         **StringArray.of(spellings).arrays("spellings"),
         **StringArray.of(acronyms.get(at, "") for at in range(len(keys))).arrays("acronyms"),
     }
@@ -243,6 +244,15 @@ def _rarity(keys: list[str], single: NDArray[np.bool_]) -> NDArray[np.float64]:
     ranks = lexicon().find(keys)
     common = single & (ranks != UNKNOWN) & (ranks < COMMON_RANK)
     return np.where(common, np.log(ranks.clip(2)) / np.log(COMMON_RANK), 1)
+
+
+def _prominence(
+    rarity: NDArray[np.float64], defined: NDArray[np.bool_], counts: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """Low for a term of few uses, and for an everyday word that nothing defines, such as "list"."""
+    few = FEW_USES * np.sqrt(counts.sum())
+    everyday = np.where(defined, 1, rarity**UNDEFINED_POWER)
+    return np.asarray(everyday * counts / np.maximum(counts + few, 1))
 
 
 def _spelled_out(

@@ -12,7 +12,7 @@ import orjson
 
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.keyphrases import definition_of
-from conspect.concepts.quotes import as_line
+from conspect.concepts.quotes import spelled
 from conspect.concepts.results import Quote
 from conspect.concepts.terminology import Terms, terms_of
 from conspect.errors import InputError
@@ -173,4 +173,4 @@ def _ancestors(terms: Terms, term: int, word_of: dict[int, int]) -> Iterator[int
 
 def _definition(corpus: Corpus, terms: Terms, term: int) -> tuple[str, Quote | None]:
     found = definition_of(corpus, terms, term) if term >= 0 else None
-    return as_line(found) if found else "", found
+    return spelled(found.line, 0, len(found.line)) if found else "", found

@@ -25,7 +25,7 @@ _RESTRICTING = word_set("but except excluding if not only unless until up when w
 _ADDED = ("appos", "acl:relcl", "advcl:relcl")
 _REMARKS = frozenset({*_ADDED, "discourse"})
 _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
-_EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: ...")
+_EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: .. ... ....")
 
 
 def compressed(

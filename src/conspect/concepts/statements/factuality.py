@@ -141,9 +141,14 @@ def _condition(tree: DependencyTree, head: int) -> str:
         word = tree.words[at]
         if word in CONDITIONS and tree.word(at - 1) not in ("even", "as"):
             return word if word in ("unless", "whether") else "if"
-        if word in WHENEVER and at < head and not tree.is_past(head):
+        if (word in WHENEVER or _is_after(tree, at, head)) and at < head and not tree.is_past(head):
             return "when"
     return "if" if tree.words[first] in ("had", "should", "were") and first != head else ""
+
+
+def _is_after(tree: DependencyTree, at: int, head: int) -> bool:
+    """Whether "after" opens a clause with a tense, which in the present holds only at times."""
+    return tree.words[at] == "after" and tree.is_finite(head)
 
 
 def _only_reports(tree: DependencyTree, head: int) -> bool:

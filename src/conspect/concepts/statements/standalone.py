@@ -19,7 +19,7 @@ POINTING = word_set(
 VAGUE = word_set(
     "additional certain different few many more most one particular several some various"
 )
-_DEICTIC = word_set("this these those here otherwise we our us i my aforementioned subsequent")
+_DEICTIC = word_set("this these those here otherwise we our us i me my aforementioned subsequent")
 _POINTING_BACK = re.compile(
     r"\b(?:the (?:other|latter|former|following|two|first|second|third|last|next|previous)"
     r"|(?<!of )the same(?!.* as )|^an? (?:second|third|final|last)|^\w+ another|any other|preceding"
@@ -63,7 +63,7 @@ def is_broken(tree: SentenceInContext, kept: Sequence[int]) -> bool:
         tree.tokens[kept[0]],
         tree.tokens[kept[-1]],
     )
-    if ";" in words or (words[0] in ("if", "unless") and "," not in words):
+    if not {";", ".."}.isdisjoint(words) or (words[0] in ("if", "unless") and "," not in words):
         return True
     unopened = first.upos in ("PUNCT", "SYM", "CCONJ") and words[0] not in '"“'
     return unopened or last.upos in ("ADP", "AUX", "CCONJ", "DET", "SCONJ")
@@ -105,6 +105,9 @@ def statement_features(
         f"begins with {tree.tokens[kept[0]].xpos}": True,
         f"ends with {tree.tokens[kept[-1]].xpos}": True,
         "past": tree.is_past(top),
+        "past, of no name": tree.is_past(top)
+        and not tree.lemmas_of(tree.subtree(subject), "PROPN"),
+        "other things": "other" in words and not {"each", "than", "unlike", "like"} & {*words},
         "support verb": tree.lemmas[top] in SUPPORT_VERBS,
         "compares with nothing": compares and "than" not in words,
         "open quotation": sum(map(words.count, '"“”')) % 2,
