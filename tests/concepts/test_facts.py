@@ -169,13 +169,14 @@ def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(libr
         "enforce": "Rust enforces a similar rule for references.",
         "reach": "Firms reach that point in the long run.",
         "create": "The first command creates a new directory.",
+        "be": "On the right is a display area with a list of regions.",
         "return": "The function returns the value.",
     }
     library = library_of({text: text for text in sound} | doubtful)
     overview = library.facts()
     assert (sorted(f"{fact.statement}." for fact in overview), overview.total) == (sorted(sound), 2)
     for action, sentence in doubtful.items():
-        assert library.facts(action=action)[0].evidence[0].text == sentence
+        assert sentence in [fact.evidence[0].text for fact in library.facts(action=action)]
 
 
 def test_an_overview_has_one_fact_of_a_sentence(library_of):

@@ -120,6 +120,12 @@ def test_a_glossary_defines_by_its_layout(library_of, tmp_path):
     assert entry.definition == "Tuple (row): A collection of attributes in a fixed order."
 
 
+def test_a_path_and_an_abbreviation_hold_no_concept(library_of):
+    texts = {one: f"Daemons read /dev for {one} disks, tapes, etc. at night." for one in TOPICS}
+    found = names(library_of(texts).concepts())
+    assert "daemons" in found and not {"dev", "etc.", "etc"} & {*found}
+
+
 def test_a_common_word_leads_only_if_the_text_defines_it(library_of):
     uses = "The market needs a list. A market uses the list. Farmers like the {} list and market. "
     texts = {name: uses.format(name) for name in ("old", "new")}

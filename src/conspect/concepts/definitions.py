@@ -56,6 +56,7 @@ _NO_GENUS = frozenset(
 )
 _DIFFERENCES = ("acl", "acl:relcl", "nmod", "advcl", "obl")
 _REASONS = frozenset({"because", "since", "so", "thus", "therefore", "though", "although", "if"})
+_UNFINISHED = ("WDT", "DT", "CC", "VBZ", "VBP", "-LRB-")  # last tags of a line that was cut
 _CLAUSES = ("conj", "parataxis", "advcl", "ccomp")
 
 
@@ -86,6 +87,8 @@ def definitions_with_features(
         return
     if _CUE.search(text, start, end):
         tree = SentenceInContext(text, found, outline)
+        if found.form != RUNNING and tree.tokens[-1].xpos in _UNFINISHED:
+            return
         for candidate in (*_named(tree), *_opening(tree)):
             yield (candidate.first, candidate.last), _features(tree, candidate)
 
@@ -264,6 +267,8 @@ def _classifies(tree: DependencyTree, verb: int, last: int, article: str) -> boo
         return False
     if any(tree.tokens[at].deprel in ("case", "nummod", "nmod:poss") for at in before):
         return False
+    if len(_restricting(tree, genus)) <= 2 and not _REASONS.isdisjoint(tree.words):
+        return False  # only a premise: "A slice is a kind of reference, so…"
     others = "but" in tree.words or any(tree.under(at, "nsubj") for at in tree.under(genus, "conj"))
     if (others or _ranks(tree, before, genus)) and not generic:
         return False  # a remark

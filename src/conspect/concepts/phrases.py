@@ -214,7 +214,7 @@ def _acronym(term: str, text: str, end: int) -> str:
 
 
 def _is_noun(key: str, token: Token) -> bool:
-    return token.upos in ("NOUN", "PROPN") and len(key) > 1 and is_word(key)
+    return token.upos in ("NOUN", "PROPN") and len(key) > 1 and is_word(key) and key != "etc."
 
 
 def is_word(key: str) -> bool:
@@ -255,4 +255,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 18, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 21, PhraseMention, mentions)

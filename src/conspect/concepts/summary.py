@@ -90,6 +90,8 @@ def candidates(document: Document, analysis: Analysis) -> Iterator[Candidate]:
         written = spelled(text, sentence.start, sentence.end)
         if form == HEADING or written.endswith((":", "?")) or _DIRECTIONS.search(written):
             continue
+        if form == RUNNING and _is_noun_phrase(sentence):
+            continue
         before = text[max(sentence.start - 300, 0) : sentence.start].rpartition("\n\n")[2]
         after = text[sentence.end : sentence.end + 300].partition("\n\n")[0]
         purpose = form == RUNNING and bool(_PURPOSE.search(written))
@@ -97,7 +99,6 @@ def candidates(document: Document, analysis: Analysis) -> Iterator[Candidate]:
             continue
         worth = 1.0 if purpose else standalone_score(written)
         worth *= ANAPHORIC if _opens_with_pronoun(sentence) else 1
-        worth *= ANAPHORIC if form == RUNNING and _is_noun_phrase(sentence) else 1
         worth *= REJECTED if _REJECTING.search(before + written + after) and not purpose else 1
         yield Candidate(sentence.start, sentence.end, worth, purpose, form, section, digest)
 
@@ -113,10 +114,10 @@ def _is_noun_phrase(sentence: Sentence) -> bool:
     """Whether it has no main verb, as when it explains a glossary's term on the line above."""
     root = next(at for at, token in enumerate(sentence.tokens) if token.head < 0)
     linked = any(token.head == root and token.deprel == "cop" for token in sentence.tokens)
-    return sentence.tokens[root].upos == "NOUN" and not linked
+    return sentence.tokens[root].upos == "NOUN" and not linked and sentence.tokens[0].upos == "DET"
 
 
-CANDIDATES = TableSpec("summary sentences", 3, Candidate, candidates)
+CANDIDATES = TableSpec("summary sentences", 4, Candidate, candidates)
 
 
 def summarize(corpus: Corpus, n: int | None, *, segments: bool = False) -> Summary:

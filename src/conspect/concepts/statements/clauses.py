@@ -335,4 +335,4 @@ class _ClauseReader(SentenceInContext):
         return patient.head in owners and patient.deprel in _OBJECTS
 
 
-CLAUSES = TableSpec("clauses", 18, Clause, clauses)
+CLAUSES = TableSpec("clauses", 20, Clause, clauses)

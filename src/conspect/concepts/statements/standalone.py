@@ -23,6 +23,7 @@ _DEICTIC = word_set("this these those here otherwise we our us i me my aforement
 _POINTING_BACK = re.compile(
     r"\b(?:the (?:other|latter|former|following|two|first|second|third|last|next|previous)"
     r"|(?<!of )the same(?!.* as )|^an? (?:second|third|final|last)|^\w+ another|any other|preceding"
+    r"|both (?!.*\band\b)"
     r"|such (?!as )|(?:similar|related)(?! to)|additional|further|in question|at the (?:time|point)"
     r"|them|(?:for|of|to|in|on|with|from|by) it|(?:above|below)(?! (?:an?|the|its|their|\d+)\b)"
     # Words that link the sentence to the last one, or to the next:
@@ -42,6 +43,9 @@ def points_elsewhere(tree: SentenceInContext, kept: Sequence[int]) -> bool:
     if any(tree.words[at] == "that" and _is_demonstrative(tree, at) for at in kept):
         return True
     if not _DEICTIC.isdisjoint(words) or tree.words[-1].endswith(":"):
+        return True
+    opening = tree.tokens[kept[0]]
+    if opening.deprel == "case" and tree.under(opening.head, "cop"):  # "On the right is a list"
         return True
     start, end = tree.sentence.start, tree.sentence.end
     if _CONTINUING.match(tree.text, start) or _FORMULA.search(tree.text, start, end):
@@ -64,6 +68,8 @@ def is_broken(tree: SentenceInContext, kept: Sequence[int]) -> bool:
         tree.tokens[kept[-1]],
     )
     if not {";", ".."}.isdisjoint(words) or (words[0] in ("if", "unless") and "," not in words):
+        return True
+    if tree.words[0] in (",", "-", "."):  # the sentence lost its beginning
         return True
     unopened = first.upos in ("PUNCT", "SYM", "CCONJ") and words[0] not in '"“'
     return unopened or last.upos in ("ADP", "AUX", "CCONJ", "DET", "SCONJ")
