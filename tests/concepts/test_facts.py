@@ -116,6 +116,7 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("A lock blocks a query (without a hint) at once.", "block", None),
         ("The server accepts float and float(p) as types.", "accept", None),
         ("A value is a single number, string, BLOB or NULL.", "be", None),
+        ("The operator takes a char *, a size and a flag.", "take", None),
         ("jsonb supports hash indexes.", "support", None),
         (
             "The :func:`open` function returns a *file*.",

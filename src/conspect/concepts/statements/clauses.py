@@ -310,6 +310,8 @@ class _ClauseReader(SentenceInContext):
         stated = self.is_finite(status.scope) and UNSTATED.isdisjoint(status.hedges)
         if not (runs and stated) or self.tokens[top].deprel.startswith("acl"):
             return None
+        if self.deprels[top] == "ccomp" and top < self.tokens[top].head and status.hedges:
+            return None  # more often the first of two joined sentences than a report
         if self.found.section >= ASIDE or not self._agree(top, agent, object):
             return None
         for filler in (agent, object):
@@ -335,4 +337,4 @@ class _ClauseReader(SentenceInContext):
         return patient.head in owners and patient.deprel in _OBJECTS
 
 
-CLAUSES = TableSpec("clauses", 20, Clause, clauses)
+CLAUSES = TableSpec("clauses", 21, Clause, clauses)

@@ -30,7 +30,7 @@ _POINTING_BACK = re.compile(
     r"|again|then|later|earlier|thus|hence|therefore|accordingly|in turn|as usual|in addition"
     r"|as follows|(?:as well|so|too|instead|as a result|i\.e|e\.g)$"
     # References to the document itself:
-    r"|^as you|the figure|the (?:book|chapter|table|text|video) \w+(?:s|ed) ,"
+    r"|^as you|the (?:example|figure)|the (?:book|chapter|table|text|video) \w+(?:s|ed) ,"
     r"|(?:appendix|chapter|example|figure|listing|section|step|table)s? (?:\d+|[b-z]))\b"
 )
 _FORMULA = re.compile(r"\\[(\[]")  # whose symbols the text around it has introduced
