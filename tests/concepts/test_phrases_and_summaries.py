@@ -86,6 +86,7 @@ def test_template_markup_and_authors_are_no_concepts(library_of):
         ("Inflation refers to a general rise in prices.", "Inflation"),
         ("An expression that names a place is called an lvalue.", "lvalue"),
         ("Key terms\n\npremium: a payment made to an insurance company", "premium"),
+        ("Key terms\n\n- merger: two firms that were separate become one", "merger"),
         ("A price floor is the lowest price that one can legally pay for a good.", "price floor"),
         ("An inactive user is one that has not logged in for a year.", "inactive user"),
         ("A merger occurs when two separate firms combine to become a single firm.", "merger"),
@@ -112,7 +113,7 @@ def test_a_glossary_defines_by_its_layout(library_of, tmp_path):
         "Tuple (row)\n\nA collection of attributes in a fixed order.\n\nVacuum\n\nSee the guide."
     )
     assert defined(f"Glossary\n\n{entries}") == ["Tuple"]
-    assert defined(f"Parameters\n\n{entries}") == []
+    assert defined(f"Type definitions\n\n{entries}") == []
     (tmp_path / "terms.md").write_text(f"# Glossary\n\n{entries}\n")
     library = library_of({"a": "A query returns each tuple. The server stores a tuple."})
     library.index(tmp_path / "terms.md")

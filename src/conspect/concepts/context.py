@@ -23,7 +23,9 @@ _FUNCTION_WORDS = ("DET", "PRON", "ADV", "AUX", "SCONJ", "CCONJ", "PART", "PUNCT
 _SUPPOSING = re.compile(r"\b(?:[Ss]uppose|[Ii]magine|Consider|Assume|Say|[Ll]et['’]s|Let us)\b")
 _EXAMPLE = re.compile(r"(?i)\b(?:example|instance|listing|figure|table \d)")
 _AFTER_LISTING = re.compile(r"(?:```|~~~|\n {3,}[^\n]*[^\s.:]|</pre>|[;{})])\s*\Z")
-_GLOSSARY = re.compile(r"\b(?:glossary|terminology|definitions|key terms|vocabulary)\b")
+_GLOSSARY = re.compile(  # and not "Function definitions"
+    r"(?m)\b(?:glossary|terminology|key terms|vocabulary)\b|^[\d. ]*(?:.* and )?definitions\W*$"
+)
 _LABEL = re.compile(r"\n[a-z][^\n.:]{2,30}\Z")  # of which the next paragraph may be the description
 _ITEM = re.compile(r"\s*(?:[-*+•|]|\(?\w{1,2}[.)])\s")
 _IDENTIFIER = re.compile(r"[`_\\]|[a-z][A-Z]|\w\.\w{2}|^--?\w")
@@ -52,7 +54,7 @@ class Outline:
         """Where the nearest heading before an offset starts, and its words with the title's."""
         number = bisect_right(self._starts, offset)
         start = self._starts[number - 1] if number else 0
-        return start, f"{self._titles[0]} {self._titles[number]}"
+        return start, f"{self._titles[0]}\n{self._titles[number]}"
 
     def is_glossary(self, offset: int) -> bool:
         """Whether those announce definitions."""

@@ -66,6 +66,7 @@ def _stage(spec: TableSpec) -> Stage:
 
 
 def _read_rows(spec: TableSpec, analysed: list[tuple[Document, bytes]]) -> list[bytes]:
-    from conspect.language.analysis import unpack
+    from conspect.language.analysis import collecting_later, unpack
 
-    return [spec.pack(document, unpack(document.id, packed)) for document, packed in analysed]
+    with collecting_later():
+        return [spec.pack(document, unpack(document.id, packed)) for document, packed in analysed]

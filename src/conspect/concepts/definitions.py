@@ -38,6 +38,7 @@ _OF_AN_EXAMPLE = re.compile(
     r"\bthe (?:variable|array|function|list|file) `|\b(?:above|below|according to)\b"
 )
 _UNDER = re.compile(r"[*_ ]*\n[\s:-]*")  # what parts a glossary's term from its explanation
+_ENTRY = re.compile(r"(?P<term>\w[\w -]{1,50}?)[*_]*(?: \([^()]*\))?[*_]*: [a-z“(]\S* \S+ \S")
 _NO_TERM = LOOSE_MODIFIERS | EVALUATIONS | {"special", "valid"}
 _ARTICLES = ("a", "an", "the")
 _POINTING = frozenset(
@@ -71,11 +72,22 @@ class _Candidate(NamedTuple):
 
 def definitions(text: str, found: Prose, outline: Outline) -> dict[Extent, float]:
     """The phrases that a sentence seems to define, each with the probability that it does."""
+    if entry := _glossary_entry(text, found, outline):
+        return {entry: 1.0}
     scored = (
         (extent, classifier("definitions").probability(features))
         for extent, features in definitions_with_features(text, found, outline)
     )
     return {extent: probability for extent, probability in scored if probability >= LIKELY}
+
+
+def _glossary_entry(text: str, found: Prose, outline: Outline) -> Extent | None:
+    """The term of a line such as "premium: a payment…", in a glossary."""
+    start, tokens = found.sentence.start, found.sentence.tokens
+    entry = _ENTRY.match(text, start, found.sentence.end)
+    if not entry or not outline.is_glossary(start) or entry["term"].lower() in LABELS:
+        return None
+    return 0, sum(token.start < entry.end("term") for token in tokens) - 1
 
 
 def definitions_with_features(

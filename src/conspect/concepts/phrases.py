@@ -255,4 +255,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 22, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 24, PhraseMention, mentions)
