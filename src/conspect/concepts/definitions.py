@@ -37,8 +37,6 @@ _NAMING = re.compile(r"\b(?:is|are) (?:\w+ly |often |sometimes )?(?:called|known
 _OF_AN_EXAMPLE = re.compile(
     r"\bthe (?:variable|array|function|list|file) `|\b(?:above|below|according to)\b"
 )
-_UNDER = re.compile(r"[*_ ]*\n[\s:-]*")  # what parts a glossary's term from its explanation
-_ENTRY = re.compile(r"(?P<term>\w[\w -]{1,50}?)[*_]*(?: \([^()]*\))?[*_]*: [a-z“(]\S* \S+ \S")
 _NO_TERM = LOOSE_MODIFIERS | EVALUATIONS | {"special", "valid"}
 _ARTICLES = ("a", "an", "the")
 _POINTING = frozenset(
@@ -72,22 +70,11 @@ class _Candidate(NamedTuple):
 
 def definitions(text: str, found: Prose, outline: Outline) -> dict[Extent, float]:
     """The phrases that a sentence seems to define, each with the probability that it does."""
-    if entry := _glossary_entry(text, found, outline):
-        return {entry: 1.0}
     scored = (
         (extent, classifier("definitions").probability(features))
         for extent, features in definitions_with_features(text, found, outline)
     )
     return {extent: probability for extent, probability in scored if probability >= LIKELY}
-
-
-def _glossary_entry(text: str, found: Prose, outline: Outline) -> Extent | None:
-    """The term of a line such as "premium: a payment…", in a glossary."""
-    start, tokens = found.sentence.start, found.sentence.tokens
-    entry = _ENTRY.match(text, start, found.sentence.end)
-    if not entry or not outline.is_glossary(start) or entry["term"].lower() in LABELS:
-        return None
-    return 0, sum(token.start < entry.end("term") for token in tokens) - 1
 
 
 def definitions_with_features(
@@ -103,17 +90,6 @@ def definitions_with_features(
             return
         for candidate in (*_named(tree), *_opening(tree)):
             yield (candidate.first, candidate.last), _features(tree, candidate)
-
-
-def explains_headword(text: str, headword: Prose, following: Prose, outline: Outline) -> bool:
-    """Whether these are an entry of a glossary: a line with a term, and a noun phrase under it."""
-    line, sentence = headword.sentence, following.sentence
-    alone = headword.form != RUNNING and _UNDER.fullmatch(text, line.end, sentence.start)
-    if not alone or following.form == HEADING or not outline.is_glossary(line.start - 1):
-        return False
-    tree = DependencyTree(text, sentence)
-    ended = text[sentence.end - 1] == "." and len(tree.tokens) > FEWEST_WORDS
-    return ended and tree.word(0) in _ARTICLES and _is_noun_phrase(tree, 0)
 
 
 def _features(tree: SentenceInContext, candidate: _Candidate) -> Features:
@@ -246,10 +222,10 @@ def _is_gloss(tree: DependencyTree, last: int, start: int) -> bool:
         return written[0].islower() and tree.text[tree.sentence.start].islower()
     opener = tree.tokens[start].upos
     opens = tree.word(start) in _ARTICLES or (opener in ("NOUN", "ADJ") and written[0].islower())
-    return opens and _is_noun_phrase(tree, start)
+    return opens and is_noun_phrase(tree, start)
 
 
-def _is_noun_phrase(tree: DependencyTree, start: int) -> bool:
+def is_noun_phrase(tree: DependencyTree, start: int) -> bool:
     """Whether the rest of a sentence has no finite verb, but in the clauses inside it."""
     for at in range(start, len(tree.tokens)):
         token = tree.tokens[at]

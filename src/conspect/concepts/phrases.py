@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from conspect.concepts.columns import TableSpec
 from conspect.concepts.context import Outline
-from conspect.concepts.definitions import definitions, explains_headword
+from conspect.concepts.definitions import definitions
 from conspect.concepts.generic import LOOSE_MODIFIERS, QUANTITIES
+from conspect.concepts.glossaries import glossary_entry
 from conspect.concepts.quotes import spelled
 from conspect.concepts.sections import BACK_MATTER, RUNNING, is_prose, prose
 from conspect.language.languages import ENGLISH
@@ -142,13 +143,8 @@ def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
         if section == BACK_MATTER and form != RUNNING:
             continue
         found, tokens = phrases(text, sentence), sentence.tokens
-        defined = definitions(text, written, outline)
-        sentence_end = sentence.end
-        if following and explains_headword(text, written, following, outline):
-            length = next(
-                (at for at, one in enumerate(tokens) if text[one.start] in "(¶"), len(tokens)
-            )
-            defined, sentence_end = {(0, length - 1): 1.0}, following.sentence.end
+        entry = glossary_entry(text, written, following, outline)
+        defined = {(0, entry.length - 1): 1.0} if entry else definitions(text, written, outline)
         for (term, first, last), extent in zip(found, _extents(tokens, found), strict=True):
             start, end = tokens[first].start, tokens[last].end
             byline = form != RUNNING and tokens[last].deprel == "flat" and start < FRONT_MATTER
@@ -162,7 +158,7 @@ def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
                 start,
                 end,
                 sentence.start,
-                sentence_end,
+                entry.end if entry else sentence.end,
                 extent,
                 _role(text, tokens, first, last, extent),
                 defined.get((first, last), 0.0),
@@ -255,4 +251,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 24, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 25, PhraseMention, mentions)

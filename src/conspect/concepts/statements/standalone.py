@@ -21,6 +21,7 @@ VAGUE = word_set(
 )
 _DEICTIC = word_set("this these those here otherwise we our us i me my aforementioned subsequent")
 _POINTING_BACK = re.compile(
+    # Phrases that stand for something said before:
     r"\b(?:the (?:other|latter|former|following|two|first|second|third|last|next|previous)"
     r"|(?<!of )the same(?!.* as )|^an? (?:second|third|final|last)|^\w+ another|any other|preceding"
     r"|both (?!.*\band\b)"
@@ -55,18 +56,14 @@ def points_elsewhere(tree: SentenceInContext, kept: Sequence[int]) -> bool:
 
 def _is_demonstrative(tree: SentenceInContext, at: int) -> bool:
     """Whether "that" points, as in "at that price". After a noun, it opens a clause."""
-    return tree.tokens[at].xpos == "DT" and not (
-        at and tree.tokens[at - 1].upos in ("NOUN", "PRON")
-    )
+    after_noun = at > 0 and tree.tokens[at - 1].upos in ("NOUN", "PRON")
+    return tree.tokens[at].xpos == "DT" and not after_noun
 
 
 def is_broken(tree: SentenceInContext, kept: Sequence[int]) -> bool:
     """Whether these tokens are less than one whole clause, or more."""
-    words, first, last = (
-        [tree.words[at] for at in kept],
-        tree.tokens[kept[0]],
-        tree.tokens[kept[-1]],
-    )
+    words = [tree.words[at] for at in kept]
+    first, last = tree.tokens[kept[0]], tree.tokens[kept[-1]]
     if not {";", ".."}.isdisjoint(words) or (words[0] in ("if", "unless") and "," not in words):
         return True
     if tree.words[0] in (",", "-", "."):  # the sentence lost its beginning
@@ -95,6 +92,7 @@ def statement_features(
     subject = next(iter(tree.under(top, *SUBJECTS)), agent)
     determiner = " ".join(tree.lemmas_under(subject, "det")[:1]) or tree.tokens[subject].xpos
     verb = "copula" if tree.under(top, "cop") else clause.xpos
+    named = tree.lemmas_of(tree.subtree(subject), "PROPN")
     complements = [*tree.under(top, "obj", "obl"), *[object] * (object >= 0)]
     holds = {
         f"{determiner} before {verb}": True,
@@ -111,8 +109,7 @@ def statement_features(
         f"begins with {tree.tokens[kept[0]].xpos}": True,
         f"ends with {tree.tokens[kept[-1]].xpos}": True,
         "past": tree.is_past(top),
-        "past, of no name": tree.is_past(top)
-        and not tree.lemmas_of(tree.subtree(subject), "PROPN"),
+        "past, of no name": tree.is_past(top) and not named,
         "other things": "other" in words and not {"each", "than", "unlike", "like"} & {*words},
         "support verb": tree.lemmas[top] in SUPPORT_VERBS,
         "compares with nothing": compares and "than" not in words,
@@ -129,9 +126,8 @@ def statement_features(
 
 def _only_counts(tree: SentenceInContext, noun: int) -> bool:
     """Whether a phrase such as "two main forms" says how many there are, and not which."""
-    counted = tree.under(noun, "nummod") or VAGUE.intersection(
-        tree.lemmas_under(noun, "amod", "det")
-    )
+    vague = VAGUE.intersection(tree.lemmas_under(noun, "amod", "det"))
+    counted = vague or tree.under(noun, "nummod")
     return bool(counted) and not tree.under(noun, "nmod", "acl", "acl:relcl", "appos")
 
 
