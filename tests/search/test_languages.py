@@ -1,5 +1,6 @@
 """Each document is searched by its own language, also among others."""
 
+import random
 import shutil
 
 import numpy as np
@@ -36,6 +37,27 @@ def test_languages_are_detected_and_odd_english_stays_english():
     assert {code: detect(text).code for code, text in TEXTS.items()} == {c: c for c in TEXTS}
     for text in ("", "magnetostriction form effect", "Shr 8 cts vs 12 cts", "int x = y * 2; " * 20):
         assert detect(text) is languages.ENGLISH
+
+
+def test_what_is_no_prose_gets_no_foreign_language():
+    chance = random.Random(0)
+    genes = [" ".join("".join(chance.choices("acgt", k=10)) for _ in range(60)) for _ in range(20)]
+    names = "mu sigma theta0 phi0 obstime param_names inverse nbytes ndim dtype itemsize"
+    stub = "".join(f".. autofunction:: {name}\n" for name in names.split())
+    for text in (stub, f"© 2024\n{stub}", *genes):
+        assert detect(text) is languages.ENGLISH, text
+
+
+def test_short_foreign_texts_and_lists_of_words_keep_their_language():
+    texts = {
+        "la": "Corpus omne perseverare in statu suo quiescendi vel movendi uniformiter in "
+        "directum, nisi quatenus illud a viribus impressis cogitur statum suum mutare.",
+        "de": "Die Funktion read_csv liest eine Datei und gibt sie als DataFrame aus.",
+        "es": "El tren sale de la ciudad por la tarde.",
+        "it": "formaggio\nprosciutto\nzucchero\nfragola\ncipolla\nciliegia\ncucchiaio\nforchetta\n"
+        "coltello\nbicchiere\ntovagliolo\nbottiglia\ncolazione\nassaggiare",
+    }
+    assert {code: detect(text).code for code, text in texts.items()} == {c: c for c in texts}
 
 
 def test_scripts_tell_chinese_japanese_and_korean_apart():

@@ -23,6 +23,8 @@ KNOWN_SHARE = 0.3  # Even a list of technical terms has more of its words in the
 WIDE_LETTERS = 3  # Latin letters that say as much as a character of Chinese, Japanese or Korean
 OWN_SCRIPT = 0.1  # kana or Hangul for each Han character; Chinese that quotes them has fewer
 LEAST_CONFIDENCE = 0.3  # of the detector; lists of names and numbers get less
+SURE = 0.9  # the confidence that is needed where nothing else speaks for a language
+FEWEST_STOP_WORDS = 2  # different ones; a single `de` or `os` may be a variable
 PLAIN_ENGLISH = 150  # characters for each "the", at most, in a text that needs no closer look
 
 _WORD = re.compile(r"(?<![\w./@\\-])[^\W\d_]++(?![\w/@\\]|\.\w)")
@@ -53,12 +55,9 @@ def detect(text: str) -> Language:
         return ENGLISH
     if code := _by_script(sample := _sample(text)):
         return language(code)
-    with _loading:
-        detector = _detector()
-    code, confidence = detector.classify(sample)
-    if confidence < LEAST_CONFIDENCE or code in ("en", "zxx"):  # zxx: of no language
-        return UNKNOWN if in_other_script(sample) else ENGLISH
-    return language(code)
+    if (code := _named(sample, LEAST_CONFIDENCE)) and _is_prose(sample, language(code)):
+        return language(code)
+    return UNKNOWN if in_other_script(sample) else ENGLISH
 
 
 def in_other_script(text: str) -> bool:
@@ -98,6 +97,27 @@ def _is_plainly_english(text: str) -> bool:
     telling = list(filter(_TELLING.__contains__, words))
     english = sum(map(_ENGLISH.__contains__, telling))
     return english > max(ENGLISH_SHARE * len(words), len(telling) - english)
+
+
+def _named(text: str, least_confidence: float) -> str | None:
+    """The language that the detector names, unless it is English."""
+    with _loading:
+        detector = _detector()
+    code, confidence = detector.classify(text)
+    is_foreign = confidence >= least_confidence and code not in ("en", "zxx")  # zxx: no language
+    return code if is_foreign else None
+
+
+def _is_prose(sample: str, spoken: Language) -> bool:
+    """The detector also names a language for identifiers, markup and gene sequences.
+
+    Those have neither its letters nor its stop words, and seldom convince without their repeats.
+    """
+    if not "".join(written := _WORD.findall(sample)).isascii():
+        return True
+    words = dict.fromkeys(word for word in written if word.islower() or word.istitle())
+    stop_words = spoken.stop_words.intersection(map(str.lower, words))
+    return len(stop_words) >= FEWEST_STOP_WORDS or bool(_named(" ".join(words), SURE))
 
 
 def _by_script(sample: str) -> str | None:

@@ -29,7 +29,7 @@ from conspect.language.scanner import (
     words_of,
 )
 
-VERSION = 3  # raise it whenever a text would give other terms, so that postings are rebuilt
+VERSION = 4  # raise it whenever a text would give other terms, so that postings are rebuilt
 CODE = "S4"  # the NumPy type of a language's code
 
 _PLAIN = r"\u3400-\u9fff\uac00-\ud7af"  # Han and Hangul have no accents
