@@ -45,3 +45,23 @@ list(Workers(2).map_guarded(task, [[1], [2], [3]], str))
         assert process.stdout.readline() == process.stdout.readline() == "busy\n"
         os.kill(process.pid, signal)
         process.communicate(timeout=20)  # the workers hold the pipe open while they live
+
+
+def test_a_stuck_worker_keeps_no_other_alive_after_their_parent():
+    with started("""
+import signal
+from conspect.indexing.forks import forked
+def stuck(channel):
+    os.close(1)
+    channel.send(os.getpid())
+    os.kill(os.getpid(), signal.SIGSTOP)
+with forked(lambda channel: time.sleep(60)), forked(stuck) as channel:
+    print(worker := channel.receive())
+    os.waitpid(worker, os.WUNTRACED)
+    os._exit(1)
+""") as process:
+        worker = int(process.stdout.readline())
+        try:
+            process.communicate(timeout=20)
+        finally:
+            os.kill(worker, 9)

@@ -17,6 +17,7 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 POOL_NICENESS = 5  # a pool yields to the one process that takes its results, or that would lag
 _SIZE_BYTES = 8
+_our_ends: WeakSet[socket.socket] = WeakSet()  # a copy that held one would keep another alive
 
 
 def can_fork() -> bool:
@@ -73,12 +75,12 @@ def forked(work: Callable[[Channel], object]) -> Iterator[Channel]:
     The copy must not touch a SQLite file that was open here, since it inherits no locks.
     """
     ours, theirs = socket.socketpair()
+    _our_ends.add(ours)
     with ours, theirs:
         for end in (ours, theirs):
             end.settimeout(None)  # whatever default the program has set
         if not (child := os.fork()):
             try:
-                ours.close()
                 _detach(theirs)
                 work(Channel(theirs))
             finally:
@@ -136,6 +138,8 @@ def _detach(end: socket.socket) -> None:
         os._exit(1)
 
     gc.freeze()  # or a connection that was garbage in the parent would be closed here too
+    for ours in _our_ends:
+        ours.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.update(ONE_THREAD)
     threading.Thread(target=watch, daemon=True).start()
