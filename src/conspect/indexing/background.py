@@ -97,11 +97,10 @@ def _on_a_thread(folder: Path) -> Iterator[OnCommit]:
 
 
 def _follow(folder: Path, growth: _Growth) -> None:
-    from conspect.language.scanner import scan
     from conspect.store.derived import Derived, writing_in
-    from conspect.store.inversion import Inversion
+    from conspect.store.inversion import Inversion, warm_up
 
-    scan([], parts=True)  # the kernels load while the first files are read
+    warm_up()  # while the first files are read
     if not growth.reach(0):
         return
     with closing((catalogue := Catalogue(folder)).sql), closing(Inversion(folder)) as inversion:

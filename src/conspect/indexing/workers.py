@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from conspect.errors import ConspectError, InputError
@@ -28,6 +28,7 @@ _Pool = tuple[Callable[[Any], Future[Any]], int, type[Exception]]
 """What submits a batch, how many run at once, and the error that tells of a crash."""
 
 INLINE_SECONDS = 1.0  # a job shorter than this is done before new processes would be ready
+BATCHES_AHEAD = 6  # for each worker, so that none is idle while the caller waits for the disk
 CONNECT_SECONDS = 20
 
 
@@ -126,7 +127,7 @@ class Workers:
         with (self._cluster if self.scheduler else self._local)(task) as (submit, width, crash):
             try:
                 while True:
-                    while len(waiting) < 3 * width and (batch := next(batches, None)) is not None:
+                    for batch in islice(batches, BATCHES_AHEAD * width - len(waiting)):
                         waiting.append((batch, Future()))
                         waiting[-1] = (batch, submit(batch))
                     if not waiting:

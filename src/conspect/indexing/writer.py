@@ -83,6 +83,8 @@ def index(
             else nullcontext() as on_commit
         ):
             report = Update(tracker, plan, workers, on_commit).run()
+            if on_commit:
+                catalogue.sql.empty_log()  # while the follower ends, and not after it
         returned = {f"{UPLOADS}/{id}": id for name in outdated for id in catalogue.ids_in(name)}
         followers = uploads.follow_folders(catalogue, entries, plan.moved)
     if returned:

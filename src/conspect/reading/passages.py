@@ -27,9 +27,12 @@ _BARE = re.compile(rf"(?:{_RULE}\n)?+.*+(?:\n{_RULE})?+\s*+")  # a heading with 
 _EXAMPLE = re.compile(r"\b(?:example|worked|work it out|exercise|solution|proof)\b", re.IGNORECASE)
 
 # A paragraph that neither follows a colon nor is indented, code, a formula, an item or a step.
-_NEW_THOUGHT = re.compile(r"\n(?<![:\n]\n)\n++(?![ \t]|```|~~~|\$\$|[-*] |\d+\. |\W{0,2}Step \d)")
+_NEW_THOUGHT = re.compile(
+    r"\n\n(?<![:\n]\n\n)\n*+(?![ \t]|```|~~~|\$\$|[-*] |\d+\. |\W{0,2}Step \d)"
+)
 _PARAGRAPH = re.compile(r"\n(?<![:\n]\n)[ \t]*+\n")
-_SENTENCE = re.compile(r"[.!?][\"”’)]?\s(?=\s?[^a-z])|[。！？]")
+# It begins with one class of marks, which is sought far more quickly than alternatives.
+_SENTENCE = re.compile(r"[.!?。！？](?:(?<![.!?])|[\"”’)]?\s(?=\s?[^a-z]))")
 _LINE = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from conspect.algebra.threads import in_threads
 from conspect.language.detection import SAMPLES, detect
-from conspect.language.languages import CODE, Words, scan_by_language
+from conspect.language.languages import CODE, ENGLISH, Words, scan_by_language
 from conspect.language.scanner import hash_words
 from conspect.records import context_of, searched_words
 from conspect.store.arrays import Arrays, Parts, Spools, pack_strings, starts_of
@@ -76,6 +76,13 @@ class Inversion:
             arrays["ids"], arrays["id_starts"] = pack_strings(self._ids)
             yield from ((name, [array]) for name, array in arrays.items())
             yield from ((name, [array]) for name, array in postings.result().items())
+
+
+def warm_up() -> None:
+    """Load the kernels and modules that the first chunk would wait for."""
+    found = scan_by_language(["", "word"], np.array([ENGLISH.code] * 2, CODE))
+    count_words(found)
+    Vocabulary().number(found)
 
 
 def _chunks(catalogue: Catalogue, first_key: int, reach: Reach) -> Iterator[_Chunk]:
