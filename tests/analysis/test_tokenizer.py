@@ -46,6 +46,9 @@ WRAPPED = "The committee met on Monday and decided that the new rules of\nAcme C
         ("He left the U.S. The U.S. Army stayed.", ["He left the U.S.", "The U.S. Army stayed."]),
         ('"Why?" she asked. "Go." He went.', ['"Why?" she asked.', '"Go."', "He went."]),
         ("It costs 3.50 now.[2] Pay it.", ["It costs 3.50 now.[2]", "Pay it."]),
+        ("Call the panic! macro. Then stop.", ["Call the panic! macro.", "Then stop."]),
+        ("Type a dot (.) and a name.", ["Type a dot (.) and a name."]),
+        ("it works! try it? yes", ["it works!", "try it?", "yes"]),
         ("Add it to x. Then stop.", ["Add it to x.", "Then stop."]),
         (
             "# Loops\nthey repeat\n- for\n2. while\n• do",

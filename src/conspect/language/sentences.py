@@ -103,21 +103,24 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
     block = text[start:end]
     start, end = end - len(block.lstrip()), start + len(block.rstrip())
     for stop in _STOP.finditer(text, start, end):
-        if _ends_sentence(stop, text[max(start, stop.start() - 16) : stop.start()]):
+        before = text[max(start, stop.start() - 16) : stop.start()]
+        if _ends_sentence(stop, before, uncased=text[start].islower()):
             yield start, stop.start() + len(stop[0].rstrip())
             start = stop.end()
     if start < end:
         yield start, end
 
 
-def _ends_sentence(stop: re.Match[str], before: str) -> bool:
+def _ends_sentence(stop: re.Match[str], before: str, *, uncased: bool) -> bool:
+    """Where sentences begin with capitals, `panic! macro` and `a dot (.) and` run on."""
     marks, closers, following = stop.groups()
     if not following or (not any(map(str.isalpha, before)) and len(before) < 4):
         return False
     if marks.startswith(("..", "…")):
         return following in _OPENERS
     if closers or marks != ".":
-        return not following[0].islower() or (marks == "." if closers else before[-1] != " ")
+        may_end = marks == "." if closers else before[-1] != " "
+        return not following[0].islower() or (uncased and may_end)
     last_word = _LAST_WORD.search(before)
     word = last_word[0].lower() if last_word else ""
     if word in _LEADING or (word in NUMBER_ABBREVIATIONS and following[0].isdigit()):
