@@ -1,18 +1,20 @@
 """The questions that `answer_weights.py` fits to, and the libraries that they are asked of.
 
-Three collections are files of Debian 12's python3-doc (3.11) and linux-doc (6.1), which
-`answers/files.json` lists. Their questions in `answers/` are model-written and model-labelled. An
-answer is a character offset in a file, with a grade: 2 answers the question, and 1 does so in part.
-With `passages_only` the offset is in the right passage, and otherwise in the right sentence. A
-question with no answers is on the collection's subject. Those of `foreign.txt` are not.
+Four collections are files of Debian 12's python3-doc (3.11), linux-doc (6.1) and rust-doc (1.63),
+which `answers/files.json` lists. Their questions in `answers/` are model-written and
+model-labelled. An answer is a character offset in a file, with a grade: 2 answers the question, and
+1 does so in part. With `passages_only` the offset is in the right passage, and otherwise in the
+right sentence. A question with no answers is on the collection's subject. Those of `foreign.txt`
+are not.
 
-The fourth is a folder with `docs.jsonl.gz` and `questions.jsonl.gz`, made from SelQA's test set
+The fifth is a folder with `docs.jsonl.gz` and `questions.jsonl.gz`, made from SelQA's test set
 (Jurczyk, Zhai and Choi, 2016), whose questions and answers are crowd workers'.
 """
 
 from __future__ import annotations
 
 import gzip
+import html
 import json
 import re
 import zlib
@@ -27,6 +29,7 @@ from conspect.records import Passage
 ANSWERS = Path(__file__).parent / "answers"
 PYTHON = Path("/usr/share/doc/python3-doc/html/_sources")
 LINUX = Path("/usr/share/doc/linux-doc-6.1/Documentation")
+RUST = Path("/usr/share/doc/rust-doc/html")
 ENCYCLOPEDIA = "encyclopedia"
 CREDIT = {2: 1.0, 1: 0.3}  # of each grade
 LOCATING_WORDS = 6  # by which an answer is found in a passage, whatever reading did to the text
@@ -88,6 +91,8 @@ def collections(encyclopedia: Path) -> Iterator[tuple[str, dict[str, str], list[
 def _installed(collection: str, file: str) -> str:
     if collection == "linux":
         return gzip.decompress((LINUX / f"{file}.gz").read_bytes()).decode()
+    if collection == "rust-book":
+        return (RUST / file).read_text("utf-8")
     return (PYTHON / f"{file}.txt").read_text("utf-8")
 
 
@@ -95,4 +100,6 @@ def _answer(
     texts: dict[str, str], file: str, offset: int, grade: int
 ) -> tuple[str, re.Pattern[str], float]:
     paragraph = texts[file][offset:].partition("\n\n")[0]
+    if file.endswith(".html"):
+        paragraph = html.unescape(re.sub("<[^>]*>", "", paragraph))
     return file, re.compile(r"\W+".join(WORD.findall(paragraph)[:LOCATING_WORDS])), CREDIT[grade]

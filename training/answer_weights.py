@@ -1,4 +1,4 @@
-"""Fit the models of ranking, sentence selection and coverage, and write `weights.json`.
+"""Fit the models of ranking, sentence selection, coverage and quoting, and write `weights.json`.
 
     python training/answer_weights.py ANSWER_EXAMPLES [--work FOLDER]
 
@@ -27,10 +27,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import conspect
-from conspect.answering import close_reading, coverage, rerank, sentence
+from conspect.answering import close_reading, coverage, quotable, rerank, sentence
 from conspect.answering.answer import corrected, leading_candidates
+from conspect.answering.answer_span import answering_segments
 from conspect.answering.cross_encoder import cross_encoder
-from conspect.answering.fitted import MODELS, Floats, weights
+from conspect.answering.fitted import MODELS, Floats, probability, weights
 from conspect.answering.kinds.prediction import kinds_of
 from conspect.answering.question import Question, about_subject, question_of
 from conspect.answering.ranking_features import ranking_features
@@ -43,7 +44,7 @@ from conspect.store.snapshot import Snapshot
 EARLIER = "earlier stages"
 # These texts have few glossaries, objectives or exercises, which should never lead an explanation.
 STUBS = {"glossary": -4, "objectives": -4, "exercises": -3, "summary": -1, "announcement": -1}
-PRIOR = {EARLIER: 4, **STUBS}
+PRIOR = {EARLIER: 4, "quoted": 2, **STUBS}  # few of the questions quote
 SPREAD = {"closeness": 0.1, "words": 0.5}  # a feature of narrow range needs a larger weight
 RANKING_PENALTY, SENTENCE_PENALTY, PROBE_PENALTY = 1.5, 0.5, 15.0  # L2, toward the prior
 # An encyclopedia's question against a technical one. There are more of them, and each was written
@@ -54,10 +55,10 @@ COVERAGE_PENALTY = 1.5
 # unanswered questions as the technical collections have.
 FOREIGN, TECHNICAL_UNANSWERED = 2.0, 0.5
 # The features of coverage that do not simply speak for an answer.
-BOUNDS = dict.fromkeys(["unknown word", "unknown name", "missed name"], (None, 0)) | dict.fromkeys(
-    ["bias", "length", "keyness", "factual", "problem", "personal"], (None, None)
-)
-PASSAGES_READ = ("passage",)
+AGAINST = ("unknown word", "unknown name", "missed name", "subject in the title")
+EITHER_WAY = ("bias", "length", "keyness", "factual", "problem", "personal")
+BOUNDS = dict.fromkeys(AGAINST, (None, 0)) | dict.fromkeys(EITHER_WAY, (None, None))
+PASSAGES_READ = ("passage", "likely passage", "probe")
 SENTENCES_READ = ("passage", "probe", "sentence")
 IN_ANY_LANGUAGE = ("subject", "subject in a sentence", "length")
 NOT_FITTED = ("heading", "reason", "date", "amount")  # of sentences: fixed, or only parts of others
@@ -118,7 +119,7 @@ def main() -> None:
             fit_coverage(searches)
         with remembered_encodings(work / "encodings.pickle"):
             fit_close_reading(embedded)
-        fit_coverage(embedded)
+        fit_marks(embedded, fit_coverage(embedded))
     text = json.dumps(weights(), indent=1)
     probe = json.dumps({"probe": weights()[close_reading.PROBE]}, indent=1)[2:-2]
     (MODELS / "weights.json").write_text(text.replace(probe, " " + " ".join(probe.split())) + "\n")
@@ -319,8 +320,8 @@ def listwise(
     return dict(zip(names, found.round(4).tolist(), strict=True))
 
 
-def fit_coverage(searches: list[Search]) -> None:
-    """The regressions for these searches' means. Those that were read serve without vectors too."""
+def fit_coverage(searches: list[Search]) -> Floats:
+    """Fit the regressions for these searches' means, and return each search's confidence."""
     each = []
     for one in searches:
         best = leading_candidates(one.request, one.question, one.ranked, coverage.EXAMINED)
@@ -329,13 +330,40 @@ def fit_coverage(searches: list[Search]) -> None:
     answered = np.array([bool(one.example.answers) for one in searches])
     general = np.array([one.example.collection == ENCYCLOPEDIA for one in searches])
     means = fit_regressions(each, answered, foreign, general)
-    report_coverage(means, searches, np.array([coverage.by_regression(found) for found in each]))
+    confidence = np.array([coverage.by_regression(found) for found in each])
+    report_coverage(means, searches, confidence)
+    return confidence
+
+
+def fit_marks(searches: list[Search], confidence: Floats) -> None:
+    """Whether the first mark answers, among the searches that are confident enough to quote it."""
+    each, right, weight = [], [], []
+    for one, own in zip(searches, confidence, strict=True):
+        if own >= quotable.CONFIDENT and one.example.sentences:
+            best = leading_candidates(one.request, one.question, one.ranked, rerank.CROSS_ENCODED)
+            each.append(quotable.mark_features(one.question, best, own))
+            right.append(
+                one.segment_credit(best[0])[answering_segments(best[0], one.question)].any()
+            )
+            weight.append(one.weight(IN_RANKING))
+    names, right, weight = list(each[0])[1:], np.array(right), np.array(weight)
+    table = np.array([[found[name] for name in names] for found in each])
+    weights()[quotable.MARK_ANSWERS] = logistic(names, table, right, weight)
+    chances = np.array([probability(quotable.MARK_ANSWERS, found) for found in each])
+    print("quoted")
+    for name, own in ((ENCYCLOPEDIA, weight < 1), ("technical", weight == 1)):
+        quoted = own & (chances >= quotable.LIKELY_MARK)
+        sorts = {"right": right, "wrong": ~right}
+        print(
+            f"  {name:16}",
+            *(f"{(quoted & of).sum()} of {(own & of).sum()} {sort}" for sort, of in sorts.items()),
+        )
 
 
 def fit_regressions(
     each: list[dict[str, float]], answered: Floats, foreign: Floats, general: Floats
 ) -> str:
-    """Fit those that have these features, and return the end of their names."""
+    """Fit those with these features, with and without vectors if read. Return their names' end."""
     weight = np.where(general, IN_COVERAGE, 1.0)
     vectors, read = "closeness" in each[0], "passage" in each[0]
     if not vectors:
@@ -386,7 +414,7 @@ def report(stage: str, searches: list[Search]) -> None:
         right, words = [], []
         for one in with_sentences(own):
             (first,) = leading_candidates(one.request, one.question, one.ranked, 1)
-            marked = sentence.answering_segments(first, one.question)
+            marked = answering_segments(first, one.question)
             right.append(one.segment_credit(first)[marked].any())
             words.append(sum(len(first.segments[at].text.split()) for at in marked))
         print(

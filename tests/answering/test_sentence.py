@@ -95,10 +95,11 @@ def test_segments_lie_in_order_within_any_text(lines):
         "A natural monopoly arises when one firm is the cheapest.",
         "Economists call such a market a natural monopoly.",
         "Natural monopolies are markets with room for one firm.",
+        "Natural monopolies are markets that keep one firm for a variety of reasons.",
     ],
 )
 def test_a_definition_is_the_answer_to_what(library_of, definition):
-    text = f"Most states regulate a natural monopoly in some way.\n\n{definition}"
+    text = f"Most states regulate a natural monopoly in some way.\n\n{definition}\n\nAsk why."
     assert marked(library_of({"a": text}), "What is a natural monopoly?") == definition
 
 
@@ -122,6 +123,11 @@ def test_a_definition_is_the_answer_to_what(library_of, definition):
             "For this reason, only the owner should write to the cache.» Logs are apart.",
         ),
         (
+            "What is amortization?",
+            "Accrual\n\nIncome that is earned before it is received.\n\n"
+            "«Amortization\n\nThe paying off of a debt by regular instalments.»",
+        ),
+        (
             "How do I descale the kettle?",
             "The kettle is steel.\n\n«To descale the kettle:\n\n1. Fill it with vinegar.\n"
             "2. Boil.\n3. Rinse twice.»\n\nThe warranty lasts a year.",
@@ -136,6 +142,26 @@ def test_a_definition_is_the_answer_to_what(library_of, definition):
 def test_the_mark_is_a_whole_answer_and_no_echo(library_of, question, text, fast):
     library = library_of({"a": re.sub("[«»]", "", text)}, fast=fast)
     assert marked(library, question) == re.search("(?s)«(.*)»", text)[1]
+
+
+@pytest.mark.parametrize("fast", [True, False])
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        (
+            "How do I merge two playlists?",
+            "Songs are kept in playlists. Often you will want to merge two playlists. "
+            "«Drag one onto the other.» The cover can be changed later in the settings menu.",
+        ),
+        (
+            "How do I undo a payment?",
+            "Let's look at how to undo a payment. «Open it and press Reverse.»",
+        ),
+    ],
+)
+def test_a_mark_goes_past_what_only_sets_the_scene(library_of, question, text, fast):
+    mark = marked(library_of({"a": re.sub("[«»]", "", text)}, fast=fast), question)
+    assert mark.endswith(re.search("«(.*)»", text)[1]) and not mark.startswith(text[:9])
 
 
 def test_the_cross_encoder_finds_an_answer_in_other_words(library_of):

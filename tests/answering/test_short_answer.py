@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from pptx import Presentation
 
 import conspect
+from conspect.answering import quotable
 
 FILLER = {f"other{at}": f"Recipe {at} takes flour, sugar and a hot oven." for at in range(8)}
 GUIDE = """Kettles
@@ -65,6 +68,15 @@ def test_an_excerpt_is_cited_by_its_own_slide(tmp_path, library_in):
         assert (one.page, one.location) == (4, "slide 4") and "slide 4" in one.citation
 
 
+def test_an_excerpt_of_a_notebook_is_cited_by_its_cell(tmp_path, library_in):
+    texts = ["# Gases", "We begin with air.", "Halving the volume of a gas doubles its pressure."]
+    cells = [{"cell_type": "markdown", "metadata": {}, "source": text} for text in texts]
+    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    (tmp_path / "gases.ipynb").write_text(json.dumps(notebook))
+    (excerpt,) = library_in(tmp_path / "gases.ipynb").search("halving volume").answer
+    assert (excerpt.text, excerpt.location) == (texts[2], "cell 3")
+
+
 def test_an_excerpt_of_a_text_file_is_cited_by_its_line(tmp_path, library_in):
     lines = [f"Entry {at} records a calm and quiet day at the harbour.\n" for at in range(300)]
     lines[211] = "The lighthouse keeper resigned in a storm.\n"
@@ -97,6 +109,26 @@ def test_a_question_on_the_subject_that_nothing_answers_is_not_covered(course):
         result = course.search(question)
         assert result.hits and not result.covered and not result.answer, question
         assert result.confidence < course.search("How do I read a file?").confidence / 2
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_words_that_only_name_a_document_count_for_less(library_of, tmp_path, fast):
+    def confidence(title):
+        text = f"# {title}\n\n## Stops\n\nThe Orm Valley Railway has nine stations."
+        (tmp_path / "railway.md").write_text(text)
+        library = library_of(FILLER, fast=fast)
+        library.index(tmp_path / "railway.md")
+        return library.search("Who founded the Orm Valley Railway?").confidence
+
+    assert confidence("Orm Valley Railway") < confidence("Days out") - 0.1
+
+
+def test_a_doubtful_mark_is_not_given_as_the_answer(course, monkeypatch):
+    question = "Why is my loop slow?"
+    result = course.search(question)
+    assert result.confidence > quotable.CONFIDENT and result.hits and not result.answer
+    monkeypatch.setattr(quotable, "LIKELY_MARK", 0.0)
+    assert "slow" not in course.search(question).answer[0].text
 
 
 def test_finding_a_quoted_phrase_does_not_answer_a_question_about_it(course):

@@ -38,6 +38,21 @@ def test_the_features_put_a_definition_above_a_mere_use(library_of, fast):
     assert order(library, "What is a kiln?", rerank=False)[0] == "definition"
 
 
+@pytest.mark.parametrize("fast", [True, False])
+def test_the_features_prefer_what_a_question_quotes_as_it_is_written(library_of, fast):
+    library = library_of(
+        {
+            "words": "A graduate compared it with other works.",
+            "name": 'Critics compared it with "The Graduate", among other old works.',
+            **FILLER,
+        },
+        fast=fast,
+    )
+    hits = library.search('Why was it compared with "The Graduate"?', 2, explain=True).hits
+    lifted = [(hit.document, hit.explanation.get("(quoted)", 0) > 0) for hit in hits]
+    assert lifted == [("name", True), ("words", False)]
+
+
 @pytest.mark.parametrize(("fast", "weight"), [(True, "TERM_SHARE"), (False, "TOWARD")])
 def test_rocchio_lifts_what_is_like_a_marked_passage(library_of, monkeypatch, fast, weight):
     library = library_of(

@@ -89,6 +89,18 @@ def test_one_id_in_two_libraries_and_a_peer_without_embeddings(library_of, conne
     }
 
 
+def test_a_short_answer_quotes_and_names_a_peer(library_of, connect):
+    definition = "A holt is the den of an otter."
+    home, other = (
+        library_of({"a": "Otters swim."}),
+        library_of({"b": f"Rivers flood. {definition}"}),
+    )
+    connect(home, "other", other)
+    (excerpt,) = home.search("What is a holt?", peers=True).answer
+    assert (excerpt.library, excerpt.document, excerpt.text) == ("other", "b", definition)
+    assert other.show("b").text[excerpt.start : excerpt.end] == definition
+
+
 def test_a_peers_hidden_documents_stay_hidden(library_of, connect):
     home, other = library_of({"a": "otter"}), library_of({"b": "otter", "key": "otter answers"})
     other.hide("key")

@@ -23,7 +23,9 @@ def test_an_assistant_searches_cites_and_reads_over_stdio(fast_course):
             tools = (await client.list_tools()).tools
             assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
 
-            best = (await call("search", query="What is a pointer?"))["passages"][0]
+            found = await call("search", query="What is a pointer?")
+            best, excerpt = found["passages"][0], found["answer"][0]
+            assert (excerpt["text"], excerpt["citation"]) == (best["answer"], best["citation"])
             assert POINTERS in best["citation"] and best["answer"] in best["text"]
             place = {name: best[name] for name in ("document", "start", "end")}
             assert (await call("read", **place))["text"] == best["text"]

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from conspect.answering import rerank
+from conspect.answering.answer_span import answering_segments
 from conspect.answering.coverage import COVERED, confidence_in
 from conspect.answering.feedback.rocchio import Verdicts, rocchio
 from conspect.answering.feedback.verdicts import verdicts_for
 from conspect.answering.fitted import Floats
 from conspect.answering.kinds.prediction import Kinds, by_name, kinds_of, likeliest
 from conspect.answering.question import Question, about_subject, question_of
+from conspect.answering.quotable import is_quotable
 from conspect.answering.results import Hit, SearchResult
 from conspect.answering.senses import senses
-from conspect.answering.sentence import Candidates, answering_segments, candidates_in
-from conspect.answering.short_answer import CONFIDENT, around, place_of, short_answer, span_of
+from conspect.answering.sentence import Candidates, candidates_in
+from conspect.answering.short_answer import around, place_of, short_answer, span_of
 from conspect.answering.spelling.correction import Correction, repair
 from conspect.answering.suggestions import follow_ups
 from conspect.language.languages import ENGLISH
@@ -86,7 +88,7 @@ def answer(
     meanings = senses(request, question) if in_hits >= COVERED else []
     further = follow_ups(request, question, ranked.top.rows) if in_hits >= COVERED else []
     suggestions = dict.fromkeys(filter(None, [correction.did_you_mean, *meanings, *further]))
-    quotable = best[: rerank.CROSS_ENCODED] if in_hits >= CONFIDENT else []
+    quotable = best[: rerank.CROSS_ENCODED] if is_quotable(question, best, in_hits) else []
     return SearchResult(
         id=asking.id,
         query=asking.query,

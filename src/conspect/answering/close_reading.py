@@ -1,6 +1,7 @@
 """What the cross-encoder is shown of a passage and of its sentences, and what is learned from it.
 
-Each passage's `evidence` gains the log-odds of the "passage", the "probe" score of its segments
+Each passage's `evidence` gains the log-odds of the "passage", and again as "likely passage" where
+they are positive, since differences tell more there. It gains the "probe" score of its segments
 taken together, and for the first few, the log-odds of the best "sentence".
 """
 
@@ -33,8 +34,8 @@ def read_passages(question: Question, passages: Sequence[Passage]) -> list[Candi
         if shown:
             by_words = linear(IN_PASSAGE, one.features) + UNREAD * one.features["heading"]
             scores[shown] = by_words[shown] + encoding.states[1:] @ np.array(weights()[PROBE])
-        together = float(np.logaddexp.reduce(scores, initial=UNREAD / 2))
-        evidence = {"passage": encoding.log_odds, "probe": together}
+        odds, together = encoding.log_odds, float(np.logaddexp.reduce(scores, initial=UNREAD / 2))
+        evidence = {"passage": odds, "likely passage": max(odds, 0.0), "probe": together}
         found.append(replace(one, scores=scores, choice=scores, evidence=evidence))
     return found
 

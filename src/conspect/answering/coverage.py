@@ -10,11 +10,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from heapq import nlargest
+from itertools import chain
 
 import numpy as np
 
-from conspect.answering.fitted import linear
+from conspect.answering.fitted import probability
 from conspect.answering.question import Question, sides_of, subject_of
+from conspect.answering.ranking_features import heading_match
 from conspect.answering.rerank import Ranked
 from conspect.answering.sentence import Candidates
 from conspect.answering.spelling.bigrams import bigram_model
@@ -23,10 +26,13 @@ from conspect.language.languages import ENGLISH
 from conspect.language.scanner import words_of
 from conspect.records import Passage, context_of
 from conspect.search.dense import cosines, embed_query
+from conspect.search.query import QUOTED
 from conspect.search.request import Request
 
-COVERED = 0.35  # the least confidence; lower refuses fewer answered questions, and fewer others
+COVERED = 0.4  # the least confidence; lower refuses fewer answered questions, and fewer others
 EXAMINED = 5  # the best hits, among which an answer is looked for
+RIVALS = 2  # the best passage's lead is over the last of these, so that one copy of it does no harm
+MOST_LEAD = 4.0  # log-odds; a greater lead says only that the rivals are on other subjects
 UNKNOWN_SHARE = 2e-7  # of English, for a word that its model lacks
 NAME_SHARE = 2e-6  # of English; a rarer word names something, and has no everyday synonym
 MOST_KEYNESS = 3.0  # nats that one word gives by being commoner, or rarer, here than in English
@@ -37,7 +43,6 @@ LONG_QUESTION = 12  # terms; up to here, the more a question has, the fewer any 
 INFLECTION_ODDS = 1.5  # log-odds for other languages, whose stems match less often than English's
 ON_TOPIC, ANSWERED, IN_ANY_LANGUAGE = "on topic", "answered", "answered, in any language"
 
-_QUOTED = re.compile(r'["“][^"“”]*["”]')
 _JOINED = re.compile(r"[a-z]{2}[._][a-z]{2}")
 _PERSONAL = re.compile(r"\b(?:i|my|me|we|our|you)\b")
 
@@ -48,7 +53,7 @@ def confidence_in(
     """The probability that an answer is among the hits, of which `best` are the first."""
     query, options = request.query, request.options
     # To find the title in `When was "Hamlet" written?` is not yet to answer.
-    asks_more = query.phrases and query.language.content_words(_QUOTED.sub(" ", question.text))
+    asks_more = query.phrases and query.language.content_words(QUOTED.sub(" ", question.text))
     exact = (query.exact and not asks_more) or options.regex or options.traits.exact
     if not best or exact or ranked.vouched:
         return float(bool(best))
@@ -65,23 +70,19 @@ def confidence_in(
     return (
         by_regression(found)
         if question.english
-        else _probability(IN_ANY_LANGUAGE, found, INFLECTION_ODDS)
+        else probability(IN_ANY_LANGUAGE, found, INFLECTION_ODDS)
     )
 
 
 def by_regression(features: dict[str, float]) -> float:
     """The confidence, by the regressions that have just these features."""
     means = variant(embeddings="closeness" in features, cross_encoder="passage" in features)
-    return _probability(ON_TOPIC + means, features) * _probability(ANSWERED + means, features)
+    return probability(ON_TOPIC + means, features) * probability(ANSWERED + means, features)
 
 
 def variant(*, embeddings: bool, cross_encoder: bool) -> str:
     """The end of the name of the regressions that have these means, beside words."""
     return ", by words" + ", embeddings" * embeddings + ", cross-encoder" * cross_encoder
-
-
-def _probability(model: str, features: dict[str, float], shift: float = 0.0) -> float:
-    return 1 / (1 + math.exp(-linear(model, features) - shift))
 
 
 def coverage_features(
@@ -105,6 +106,9 @@ def coverage_features(
     if not question.english:
         return found
     found |= _of_english(request, question, set().union(*held))
+    # A title's words are in all of its document, and say nothing for one passage.
+    found["subject in the title"] = question.coverage(terms_in(best[0].passage.title))
+    found["heading"] = max(heading_match(question, one.passage) for one in best)
     found["definition"] = max(
         (one.features["definition"].max() for one in best if one.segments), default=0.0
     )
@@ -112,8 +116,15 @@ def coverage_features(
         vector = embed_query(DEFAULT_MODEL, question.text)
         rows = ranked.top.rows[:EXAMINED]
         found["closeness"] = float(cosines(request.snapshot, vector, rows).max())
-    for one in ranked.read.values():
-        found |= {name: max(value, found.get(name, value)) for name, value in one.evidence.items()}
+    return found | _of_close_reading([one.evidence for one in ranked.read.values()])
+
+
+def _of_close_reading(evidence: list[dict[str, float]]) -> dict[str, float]:
+    """The best of each score, and its lead: an answer stands out from passages on its subject."""
+    found = {}
+    for name in dict.fromkeys(chain.from_iterable(evidence)):
+        best = nlargest(RIVALS + 1, (one[name] for one in evidence if name in one))
+        found[name], found[f"lead in {name}"] = best[0], min(best[0] - best[-1], MOST_LEAD)
     return found
 
 

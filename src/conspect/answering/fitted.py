@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -26,3 +27,8 @@ def linear(model: str, features: Mapping[str, Floats] | Mapping[str, float]) -> 
     """A model's weighted sum of the features that it has weights for."""
     own = weights()[model]
     return np.asarray(np.fromiter(own.values(), float) @ np.array([features[name] for name in own]))
+
+
+def probability(model: str, features: Mapping[str, float], shift: float = 0.0) -> float:
+    """A logistic regression's verdict, with `shift` added to its log-odds."""
+    return 1 / (1 + math.exp(-linear(model, features) - shift))

@@ -18,10 +18,12 @@ from conspect.answering.segments import segments_of
 from conspect.answering.sentence import ANNOUNCES, FULL_SENTENCE, defines, terms_by_segment
 from conspect.language.languages import ENGLISH
 from conspect.language.markup import WORD
+from conspect.language.scanner import words_of
 from conspect.numeric import TINY
 from conspect.records import Passage
 from conspect.search.bm25 import Bm25
 from conspect.search.dense import cosines, vector_of
+from conspect.search.query import QUOTED
 from conspect.search.request import Request, Scored
 from conspect.store.snapshot import Snapshot
 
@@ -95,15 +97,31 @@ def _in_text(question: Question, passage: Passage) -> dict[str, float]:
         for one, terms in zip(segments, terms_by_segment(passage, question), strict=True)
         if terms and one.form != "heading" and not one.text.endswith("?")
     ]
-    in_heading = len(traits.heading & question.shares.keys()) / max(len(traits.heading), 1)
     defining = any(defines(text, terms, question) for text, terms in telling)
     return unwanted(traits, question) | {
         "length": traits.length,
-        "heading": question.coverage(traits.heading) * in_heading,
+        "heading": heading_match(question, passage),
         "phrase": _in_a_row(question, passage.text),
+        "quoted": _quoted(question, passage),
         "sentence": max((question.coverage(terms) for _, terms in telling), default=0.0),
         "definition": question.wants["factual"] * defining,
     }
+
+
+def heading_match(question: Question, passage: Passage) -> float:
+    """The share of the subject in the nearest heading, times the share of that heading in it."""
+    heading = traits_of(passage).heading
+    return question.coverage(heading) * len(heading & question.shares.keys()) / max(len(heading), 1)
+
+
+def _quoted(question: Question, passage: Passage) -> float:
+    """The share of what the question has in quotes that a passage or its title has as written."""
+    if not (quotes := QUOTED.findall(question.text)):
+        return 0.0
+    words, *wanted = (
+        f" {' '.join(words_of(text))} " for text in (f"{passage.title} {passage.text}", *quotes)
+    )
+    return sum(one in words for one in wanted) / len(wanted)
 
 
 def _in_a_row(question: Question, text: str) -> float:

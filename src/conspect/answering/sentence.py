@@ -1,4 +1,4 @@
-"""Answer sentence selection: which of a passage's segments answers a question, and with what else?
+"""Answer sentence selection: which of a passage's segments answers a question?
 
 A linear model scores each segment by its words and form. Where the cross-encoder has read the
 passage, a probe of its hidden states adds to that, and it then reads the best few on their own.
@@ -18,10 +18,10 @@ from itertools import chain
 import numpy as np
 
 from conspect.answering.fitted import Floats, linear
-from conspect.answering.question import Question, asks_why, compared
+from conspect.answering.question import Question, asks_why
 from conspect.answering.segments import Segment, segments_of
 from conspect.language.markup import WORD
-from conspect.numeric import TINY, softmax
+from conspect.numeric import TINY
 from conspect.records import Passage
 
 BY_WORDS = "sentence by words"
@@ -29,9 +29,6 @@ FULL_SENTENCE = 30  # characters; anything shorter is a label, an item or a capt
 LONG_SENTENCE = 200  # characters, beyond which length says nothing more
 LONGEST_NAME = 4  # terms; a longer subject is nothing that a sentence defines
 IN_HEADING = 0.4  # what a term still counts for in a sentence, if the headings have it too
-RIVAL_SHARE = 0.3  # of the best sentence's probability, for its neighbour to be marked with it
-REASON_REACH = 3  # segments after a claim, within which its reason is looked for
-LONGEST_MARK = 600  # characters, beyond which a mark takes in no further segment
 UNREAD = -30.0  # the score of a heading, and of what the cross-encoder was not shown
 
 ANNOUNCES = re.compile(
@@ -39,9 +36,13 @@ ANNOUNCES = re.compile(
     r"(?:chapter|section|module|lecture|feature|document|article)s?\b"
     r"|\bwe(?: will|'ll|’ll) (?:now )?(?:discuss|cover|see|learn|look|explore)"
 )
-_POINTS_AWAY = re.compile(r"see |for (?:more|details|further|a fuller)\b")
+_POINTS_AWAY = re.compile(
+    r"see |refer to |for (?:more|details|further|a fuller)\b"
+    r"|(?:now,? )?let['’]s (?:now )?(?:look|see|explore|examine|talk|discuss|turn)\b"
+)
 _COUNTS = re.compile(
-    r"\b(?:several|many|some|two|three|four|five|a few|a number of|a variety of|various) (?:\w+ )?"
+    r"(?:\A(?:\S+ ){0,6}|\bthere are )"  # more than this before it tells something too
+    r"(?:several|many|some|two|three|four|five|a few|a number of|a variety of|various) (?:\w+ )?"
     r"(?:reasons|ways|advantages|benefits|drawbacks|problems|factors|differences|options|steps)"
     r"(?: \w+){0,8}\W*\Z"
 )
@@ -50,12 +51,6 @@ _REASON = re.compile(
     r"|to (?:avoid|prevent|ensure|allow|keep)|allows?|mak(?:es|ing)|make it|leads? to"
     r"|benefits?|purpose|would|could|helps?|prevents?|avoids?|ensures?|lets)\b"
 )
-_CONSEQUENCE = re.compile(
-    r"(?:so|thus|hence|therefore|consequently|as a result|because of this|for (?:this|that) reason"
-    r"|(?:this|that) is why)\b"
-)
-_DIFFERENCE = re.compile(r"\b(?:differ|distinct)")
-_REFERS_BACK = re.compile(r"(?:this|these|that|it|they|he|she|his|her|their|its|such)\b")
 _WANTS_DATE = re.compile(r"\b(?:when|wh(?:at|ich) (?:year|date|day|month|century))\b")
 _DATE = re.compile(r"\b(?:1\d{3}|20\d\d|centur|january|february|april|june|july|august|\w+ber \d)")
 _WANTS_AMOUNT = re.compile(r"\bhow (?:many|much|long|old|far|large|big|often|tall|high)\b|percent")
@@ -194,85 +189,3 @@ def _definition(subject: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(
         rf"{opening}{name}{_DEFINES_AFTER}|{_DEFINES_BEFORE}{name}|{name} which (?:is|mean)"
     )
-
-
-def answering_segments(candidates: Candidates, question: Question) -> range:
-    """The best segment, with those around it that make it an answer. Empty if there is no text."""
-    if not candidates.segments:
-        return range(0)
-    segments, chances = candidates.segments, softmax(candidates.choice)
-    best = int(chances.argmax())
-    while says_nothing(segments[best]) and _continues(segments, best):
-        if segments[best].text.endswith(":"):
-            break
-        best += 1
-    first, last = _with_reason(candidates, best) if asks_why(question) else (best, best)
-    if _DIFFERENCE.search(segments[best].text) and compared(question):
-        while last < best + 2 and _continues(segments, last):  # a sentence for each side
-            if segments[last + 1].block != segments[best].block:
-                break
-            last += 1
-    if first == last == best:
-        near = range(max(best - 1, 0), min(best + 2, len(segments)))
-        rivals = [at for at in near if at != best and segments[at].block == segments[best].block]
-        rival = max(rivals, key=chances.__getitem__, default=best)
-        if chances[rival] > RIVAL_SHARE * chances.max() and not says_nothing(segments[rival]):
-            first, last = sorted((best, rival))
-    shows_how = _continues(segments, last) and segments[last + 1].form == "code"
-    return completed(segments, first, last + (shows_how and question.wants["procedural"] > 0.5))
-
-
-def _with_reason(candidates: Candidates, claim: int) -> tuple[int, int]:
-    """The sentence most like a question that asks why often just repeats it. The reason is near."""
-    segments, reasons = candidates.segments, candidates.features["reason"]
-    follows = claim and segments[claim - 1].form != "heading"
-    if follows and _CONSEQUENCE.match(segments[claim].text.lower()):
-        return claim - 1, claim
-    if reasons[claim] or not _continues(segments, claim) or segments[claim].text.endswith(":"):
-        return claim, claim
-    at = claim
-    while at < claim + REASON_REACH and _continues(segments, at):
-        at += 1
-        if reasons[at] and segments[at].form != "code":
-            if says_nothing(segments[at]) and _continues(segments, at):
-                at += 1
-            return (claim if at <= claim + 1 else at), at
-    following = segments[claim + 1]
-    return claim, claim + (following.form == "prose" and not following.text.endswith(":"))
-
-
-def completed(segments: Sequence[Segment], first: int, last: int) -> range:
-    """Add what some segments cannot be read without: a lead-in, what it leads to, an antecedent."""
-
-    def fits(start: int, end: int) -> bool:
-        return segments[end].end - segments[start].start <= LONGEST_MARK
-
-    if first and _leans_on(segments[first], segments[first - 1]) and fits(first - 1, last):
-        first -= 1
-    while _continues(segments, last) and _leads_to(segments[last], segments[last + 1]):
-        last += 1
-        if not fits(first, last):
-            break
-    if any(_leads_to(segments[at], segments[at + 1]) for at in range(first, last)):
-        while _continues(segments, last) and fits(first, last + 1):
-            if not segments[last].form == segments[last + 1].form in ("item", "row"):
-                break
-            last += 1
-    return range(first, last + 1)
-
-
-def _leads_to(one: Segment, following: Segment) -> bool:
-    leads = one.form == "signature" or (one.form != "code" and one.text.endswith((":", "：")))
-    return leads or (one.form == "prose" and following.form == "code" and one.text[-1] != ".")
-
-
-def _leans_on(one: Segment, previous: Segment) -> bool:
-    if previous.form == "heading":
-        return False
-    refers = one.block == previous.block and _REFERS_BACK.match(one.text.lower())
-    return bool(refers) or _leads_to(previous, one)
-
-
-def _continues(segments: Sequence[Segment], at: int) -> bool:
-    """Whether the same section, and the same entry of a reference, has another segment."""
-    return at + 1 < len(segments) and segments[at + 1].form not in ("heading", "signature")

@@ -8,21 +8,15 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from conspect.answering.answer_span import answering_segments, completed
 from conspect.answering.question import Question, Side, sides_of
 from conspect.answering.results import Excerpt, Hit
 from conspect.answering.segments import Segment, without_markup
-from conspect.answering.sentence import (
-    FULL_SENTENCE,
-    Candidates,
-    answering_segments,
-    completed,
-    says_nothing,
-)
+from conspect.answering.sentence import FULL_SENTENCE, Candidates, says_nothing
 from conspect.language.languages import ENGLISH
 from conspect.records import Passage, byline, context_of, display_name, is_scanned, location
 from conspect.store.snapshot import Snapshot
 
-CONFIDENT = 0.5  # the least confidence for a short answer; lower gives more, and more wrong ones
 MOST_EXCERPTS = 3
 RIVAL_SUBJECT = 0.25  # of the question's subject, which a further excerpt must have
 SAME_WORDS = 0.5  # the share of an excerpt's terms above which it only repeats an earlier one

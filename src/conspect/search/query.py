@@ -19,7 +19,7 @@ from conspect.store.segment import Hashes, Rows
 COMPOUND_WEIGHT = 0.5  # its parts count already; this only prefers the same spelling
 LITERAL_WEIGHT = 4.0  # but a compound that is the whole query is wanted as it is spelled
 
-_QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
+QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
 _LITERAL = re.compile(r"\s*+[^\W_]++(?:(?:[-_.][^\W_]++)++|\+\+|#)\??\s*")
 _IDENTIFIER = re.compile(r"\s*+(?=\S*?(?:\d|[a-z][A-Z]))[\w,]++\??\s*")  # `12,500`, `parseTotal`
 
@@ -133,7 +133,7 @@ def summed(
     worth: NDArray[np.float64],
 ) -> Queries:
     """Queries from their words' numbers, and each word's term and worth. A stop word's is 0."""
-    quoted = compress(enumerate(texts), map(_QUOTED.search, texts))
+    quoted = compress(enumerate(texts), map(QUOTED.search, texts))
     phrases = {at: held for at, text in quoted if (held := _phrases(text))}
     quoting = np.zeros(len(texts), np.bool_)
     quoting[list(phrases)] = True
@@ -190,7 +190,7 @@ def weighted_terms(
 def _phrases(text: str) -> tuple[str, ...]:
     """Quoted words are required where they are most of the query, not where it mentions them."""
     quoted = tuple(
-        phrase for phrase in _QUOTED.findall(text) if len(phrase.split()) == 1 or words_of(phrase)
+        phrase for phrase in QUOTED.findall(text) if len(phrase.split()) == 1 or words_of(phrase)
     )
     inside = sum(len(phrase.split()) for phrase in quoted)
     return quoted if quoted and 2 * inside >= len(text.split()) else ()
