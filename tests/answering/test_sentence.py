@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conspect.answering import close_reading
+from conspect.answering.answer_span import answering_segments
 from conspect.answering.fitted import weights
 from conspect.answering.kinds.kind_features import pieces_of, signs_of
 from conspect.answering.question import about_subject, question_of
 from conspect.answering.segments import segments_of, without_markup
+from conspect.answering.sentence import candidates_in
 from conspect.language.languages import ENGLISH
 from conspect.records import Passage
 from conspect.search.options import Options
@@ -87,6 +89,19 @@ def test_segments_lie_in_order_within_any_text(lines):
     text = "\n".join(lines)
     edges = [edge for one in segments_of(text, "Shuffling") for edge in one[:2]]
     assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
+
+
+def test_a_mark_is_a_run_of_segments_that_crosses_no_heading(fast_course):
+    chance = random.Random(7)
+    lines = [*REFERENCE.split("\n"), "", "# Why", "So it is.", "Why?", "It differs, as it helps."]
+    texts = ("Why shuffle a deck?", "How do I shuffle?", "shuffle vs seed")
+    questions = [asked(fast_course, text, (0, 1, 0, 0)) for text in texts]
+    for _ in range(300):
+        text, question = "\n".join(chance.choices(lines, k=12)), chance.choice(questions)
+        candidates = candidates_in(Passage("a", "", "", None, 0, len(text), text), question)
+        marked = [candidates.segments[at] for at in answering_segments(candidates, question)]
+        assert bool(marked) == bool(candidates.segments)
+        assert all(one.form != "heading" for one in marked[1:])
 
 
 @pytest.mark.parametrize(

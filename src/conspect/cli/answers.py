@@ -39,7 +39,7 @@ def print_result(result: SearchResult, *, titled: bool, full: bool) -> None:
     elif result.answer:
         say("Answer", style="bold green")
     else:
-        say("No passage clearly answers this. These come nearest.\n", style="yellow")
+        say("No sentence clearly answers this. These passages come nearest.\n", style="yellow")
     for excerpt in result.answer:
         _print_excerpt(excerpt)
     for rank, hit in enumerate(result.hits, 1):
