@@ -48,6 +48,7 @@ WRAPPED = "The committee met on Monday and decided that the new rules of\nAcme C
         ("It costs 3.50 now.[2] Pay it.", ["It costs 3.50 now.[2]", "Pay it."]),
         ("Call the panic! macro. Then stop.", ["Call the panic! macro.", "Then stop."]),
         ("Type a dot (.) and a name.", ["Type a dot (.) and a name."]),
+        ('"was it late? (yes) it was.', ['"was it late?', "(yes) it was."]),
         ("it works! try it? yes", ["it works!", "try it?", "yes"]),
         ("Add it to x. Then stop.", ["Add it to x.", "Then stop."]),
         (

@@ -14,6 +14,7 @@ from conspect.language.tokenizer import (
 
 SHORT_LINE = 35  # A line this short stands alone unless the next one clearly continues it.
 LONG_LINE = 160  # Nobody wraps text this wide, so a line this long ended on purpose.
+OPENING_MARKS = 12  # Quotes, brackets and figures that may come before a sentence's first letter.
 RAGGED = 0.65  # A line that fills less of its neighbours' width was not ended by wrapping.
 
 _LINE = re.compile(r"[^\n\r\f]*+(?:\r\n|[\n\r\f]|\Z)")
@@ -30,6 +31,7 @@ _LINE_START = re.compile(
 _CELL = re.compile(r"(?:[^|\\]|\\.)++")
 _STOP = re.compile(r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\])*+\s++(?=[\"'“‘(\[*_`$]*+(\w{0,12}))")
 _WIDE_STOP = re.compile(r"[。！？।؟]++[」』”’）]*+")  # no space need follow these
+_LETTER = re.compile(r"[^\W\d_]")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
 _LEADING = frozenset([*LEADING_ABBREVIATIONS, "e.g", "i.e", "v"])
@@ -104,7 +106,8 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
     start, end = end - len(block.lstrip()), start + len(block.rstrip())
     for stop in _STOP.finditer(text, start, end):
         before = text[max(start, stop.start() - 16) : stop.start()]
-        if _ends_sentence(stop, before, uncased=text[start].islower()):
+        first_letter = _LETTER.search(text, start, start + OPENING_MARKS + 1)
+        if _ends_sentence(stop, before, uncased=not (first_letter and first_letter[0].isupper())):
             yield start, stop.start() + len(stop[0].rstrip())
             start = stop.end()
     if start < end:
