@@ -16,7 +16,7 @@ from itertools import chain
 import numpy as np
 
 from conspect.answering.fitted import probability
-from conspect.answering.question import Question, sides_of, subject_of
+from conspect.answering.question import Question, has_phrase, sides_of, subject_of
 from conspect.answering.ranking_features import heading_match
 from conspect.answering.rerank import Ranked
 from conspect.answering.sentence import Candidates
@@ -58,9 +58,7 @@ def confidence_in(
     if not best or exact or ranked.vouched:
         return float(bool(best))
     if not question.subject:  # such as `while`, which is looked for as it stands
-        words = " ".join(words_of(question.text))
-        texts = (f" {' '.join(words_of(one.passage.text))} " for one in best)
-        return float(bool(words) and any(f" {words} " in text for text in texts))
+        return float(any(has_phrase(one.passage.text, question.text) for one in best))
     if not query.language.content_words(subject_of(question.text)):  # it asks about a symbol
         return float(any(any(one.terms) for one in best))
     found = coverage_features(request, question, ranked, best[:EXAMINED])

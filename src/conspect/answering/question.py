@@ -185,6 +185,12 @@ def question_of(request: Request, kinds: Floats) -> Question:
     return Question(query.text, kinds, wants, (*subject, *patterns), shares, forms, query.english)
 
 
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whether a text has a phrase's very words in a row. Nothing has a phrase without words."""
+    words, wanted = (" ".join(words_of(each)) for each in (text, phrase))
+    return bool(wanted) and f" {wanted} " in f" {words} "
+
+
 def asks_why(question: Question) -> bool:
     """Whether a question wants a reason."""
     return question.english and bool(_WHY.search(question.text.lower()))

@@ -23,8 +23,10 @@ MARK_ANSWERS = "mark answers"
 
 def is_quotable(question: Question, best: Sequence[Candidates], confidence: float) -> bool:
     """A confidence of 1 comes from an exact look-up or a person's word, and needs no more."""
-    if not CONFIDENT <= confidence < 1 or "sentence" not in best[0].evidence:
-        return confidence >= CONFIDENT
+    if confidence < CONFIDENT:
+        return False
+    if confidence == 1 or "sentence" not in best[0].evidence:
+        return True
     return probability(MARK_ANSWERS, mark_features(question, best, confidence)) >= LIKELY_MARK
 
 

@@ -13,12 +13,11 @@ import numpy as np
 from conspect.answering.fitted import Floats
 from conspect.answering.kinds.kind_features import own_heading
 from conspect.answering.kinds.prediction import Kinds
-from conspect.answering.question import Question
+from conspect.answering.question import Question, has_phrase
 from conspect.answering.segments import segments_of
 from conspect.answering.sentence import ANNOUNCES, FULL_SENTENCE, defines, terms_by_segment
 from conspect.language.languages import ENGLISH
 from conspect.language.markup import WORD
-from conspect.language.scanner import words_of
 from conspect.numeric import TINY
 from conspect.records import Passage
 from conspect.search.bm25 import Bm25
@@ -116,12 +115,8 @@ def heading_match(question: Question, passage: Passage) -> float:
 
 def _quoted(question: Question, passage: Passage) -> float:
     """The share of what the question has in quotes that a passage or its title has as written."""
-    if not (quotes := QUOTED.findall(question.text)):
-        return 0.0
-    words, *wanted = (
-        f" {' '.join(words_of(text))} " for text in (f"{passage.title} {passage.text}", *quotes)
-    )
-    return sum(one in words for one in wanted) / len(wanted)
+    text, quotes = f"{passage.title} {passage.text}", QUOTED.findall(question.text)
+    return sum(has_phrase(text, one) for one in quotes) / max(len(quotes), 1)
 
 
 def _in_a_row(question: Question, text: str) -> float:
