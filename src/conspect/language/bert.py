@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.language.runtime import OPSETS, field, open_session
+from conspect.language.runtime import OPSETS, TYPES, field, initializer, open_session
 
 LARGEST_WEIGHT = 63  # seven bits: with eight, processors without VNNI overflow their 16-bit sums
 KEPT_WORDS = 16_384  # rows: memory against reading a common one again
 
 _FIRST_POSITIONS = {"bert": 0, "roberta": 2, "xlm-roberta": 2}  # by the config's model type
-_TYPES = {"float32": 1, "int8": 3, "int64": 7}  # as onnx.proto numbers them, like the fields below
 
 Floats = NDArray[np.float32]
 
@@ -71,7 +70,7 @@ class _Graph:
             states.append(self._layer(states[-1], f"encoder.layer.{at}", cut))
         sizes = field(1, 1), field(2, "tokens"), field(1, self._config["hidden_size"])
         shape = field(2, b"".join(field(1, size) for size in sizes))
-        floats = field(1, _TYPES["float32"])
+        floats = field(1, TYPES["float32"])
         ends = [
             field(11, field(1, name) + field(2, field(1, floats + shape)))
             for name in ("words", "places")
@@ -109,9 +108,8 @@ class _Graph:
         return self._node("LayerNormalization", total, gain, shift, domain="", epsilon=epsilon)
 
     def _tensor(self, values: NDArray[Any]) -> str:
-        name, sizes = f"tensor{len(self._parts)}", b"".join(field(1, size) for size in values.shape)
-        head = sizes + field(2, _TYPES[values.dtype.name]) + field(8, name)
-        self._parts.append(field(5, head + field(9, values.tobytes())))
+        name = f"tensor{len(self._parts)}"
+        self._parts.append(initializer(name, values))
         return name
 
     def _node(

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_FLOAT, _UINT8, _INT8, _INT32 = 1, 2, 3, 6  # as onnx.proto numbers them, like the fields of a graph
+TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
+"""As onnx.proto numbers them, like the fields of a graph."""
 
 
 def open_tokenizer(vocabulary: Path, most: int | None) -> Any:
@@ -44,10 +45,8 @@ def open_session(model: Path | bytes, *, shares_memory: bool = False) -> Any:
 
 def integer_product(matrix: NDArray[np.int8]) -> Callable[[NDArray[np.uint8]], NDArray[np.int32]]:
     """What multiplies rows of bytes by a matrix, with the processor's best instructions."""
-    sizes = b"".join(field(1, size) for size in matrix.shape)
-    tensor = sizes + field(2, _INT8) + field(8, "matrix") + field(9, matrix.tobytes())
     node = field(1, "rows") + field(1, "matrix") + field(4, "MatMulInteger")
-    return _operator(node, {"rows": _UINT8}, _INT32, field(5, tensor))
+    return _operator(node, {"rows": "uint8"}, "int32", initializer("matrix", matrix))
 
 
 @cache
@@ -58,16 +57,16 @@ def attention(heads: int) -> Callable[..., NDArray[np.float32]]:
     node += field(7, "com.microsoft") + field(
         5, field(1, "num_heads") + field(3, heads) + field(20, 2)
     )
-    return _operator(node, dict.fromkeys(filter(None, names), _FLOAT), _FLOAT)
+    return _operator(node, dict.fromkeys(filter(None, names), "float32"), "float32")
 
 
 def _operator(
-    node: bytes, inputs: Mapping[str, int], output: int, constants: bytes = b""
+    node: bytes, inputs: Mapping[str, str], output: str, constants: bytes = b""
 ) -> Callable[..., NDArray[Any]]:
     """A graph of one node as a function, given the types of its inputs and of its output."""
 
-    def typed(name: str, kind: int) -> bytes:
-        return field(1, name) + field(2, field(1, field(1, kind)))
+    def typed(name: str, kind: str) -> bytes:
+        return field(1, name) + field(2, field(1, field(1, TYPES[kind])))
 
     graph = field(1, node + field(2, "output")) + field(2, "operator") + constants
     graph += b"".join(field(11, typed(*each)) for each in inputs.items())
@@ -86,6 +85,13 @@ def _register_arena() -> None:
     )
     with suppress(RuntimeError):  # the program has registered one of its own
         ort.create_and_register_allocator(memory, ort.OrtArenaCfg(0, -1, -1, -1))
+
+
+def initializer(name: str, values: NDArray[Any]) -> bytes:
+    """A named constant, as a field of a graph."""
+    sizes = b"".join(field(1, size) for size in values.shape)
+    head = sizes + field(2, TYPES[values.dtype.name]) + field(8, name)
+    return field(5, head + field(9, values.tobytes()))
 
 
 def field(number: int, value: int | str | bytes) -> bytes:
