@@ -110,6 +110,14 @@ def test_a_library_that_is_away_is_not_available(served):
     assert served.client().get("/api/status").status_code == 200
 
 
+def test_a_cache_does_not_bring_back_the_folder_of_a_library_that_is_away(library_of):
+    library = library_of({"a": "Otters swim."})
+    snapshot = library.snapshot()
+    library.path.rename(library.path.with_name("away"))
+    assert snapshot.cached("sizes", lambda: {"rows": snapshot.keys})["rows"].size == 1
+    assert not library.path.exists()
+
+
 def test_static_files_keep_their_types_whatever_the_system_says(served, monkeypatch):
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")

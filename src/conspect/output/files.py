@@ -17,12 +17,15 @@ DRAFT = ".draft-"
 
 
 @contextmanager
-def replacing(path: Source) -> Iterator[Path]:
-    """Yield a draft path with the same suffix, which takes `path`'s place once it is on disk."""
+def replacing(path: Source, *, parents: bool = True) -> Iterator[Path]:
+    """Yield a draft path with the same suffix, which takes `path`'s place once it is on disk.
+
+    Its folder is made if need be, and with `parents`, the folders above that one.
+    """
     target = Path(path)
     draft = target.with_name(f"{DRAFT}{secrets.token_hex(6)}{target.suffix}")
     with _writing(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=parents, exist_ok=True)
         try:
             yield draft
             with draft.open("rb+") as written:

@@ -32,7 +32,8 @@ _SPOOL_BYTES = 64 << 20  # this much of what is set aside stays in memory
 def write_arrays(path: Path, arrays: Iterable[Parts]) -> None:
     """Write the arrays' bytes, then a JSON table of their places and checksums, then its size."""
     contents = {}
-    with replacing(path) as draft, draft.open("wb") as out:
+    # A library may have been moved away meanwhile, and its folder must not come back.
+    with replacing(path, parents=False) as draft, draft.open("wb") as out:
         for name, parts in arrays:
             out.write(bytes(-out.tell() % _ALIGNMENT))
             offset, rows, checksum = out.tell(), 0, 0
