@@ -30,12 +30,12 @@ import conspect
 from conspect.answering import close_reading, coverage, quotable, rerank, sentence
 from conspect.answering.answer import corrected, leading_candidates
 from conspect.answering.answer_span import answering_segments
-from conspect.answering.cross_encoder import cross_encoder
 from conspect.answering.fitted import MODELS, Floats, probability, weights
 from conspect.answering.kinds.prediction import kinds_of
 from conspect.answering.question import Question, about_subject, question_of
 from conspect.answering.ranking_features import ranking_features
 from conspect.answering.sentence import Candidates
+from conspect.language.cross_encoder import cross_encoder
 from conspect.search.options import Options
 from conspect.search.request import Request, Scored
 from conspect.search.retrieval import request_for, retrieve

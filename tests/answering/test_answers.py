@@ -5,8 +5,8 @@ import pytest
 from scipy.special import erf, softmax
 
 import conspect
-from conspect.answering import cross_encoder
 from conspect.errors import InputError, ModelError
+from conspect.language import cross_encoder
 from conspect.language.hub import fetch
 
 POINTER_QUESTIONS = [

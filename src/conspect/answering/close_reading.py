@@ -13,11 +13,11 @@ from itertools import islice
 
 import numpy as np
 
-from conspect.answering.cross_encoder import Encoding, cross_encoder
 from conspect.answering.fitted import Floats, linear, weights
 from conspect.answering.kinds.kind_features import own_heading
 from conspect.answering.question import Question, asks_why
 from conspect.answering.sentence import UNREAD, Candidates, candidates_in
+from conspect.language.cross_encoder import Encoding, cross_encoder
 from conspect.numeric import softmax
 from conspect.records import Passage
 
