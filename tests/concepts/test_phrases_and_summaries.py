@@ -162,6 +162,24 @@ def test_the_abstract_outweighs_the_body(library_of):
     assert library_of({"a": text}).summarize(n=1).text == "Foraging bees prefer blue flowers."
 
 
+def test_a_run_in_heading_opens_the_abstract(library_of):
+    body = "Bees carry pollen from flowers to hives. Bees store pollen in hives near flowers."
+    text = f"{body}\n\nAbstract Foraging bees prefer blue flowers.\n\nINTRODUCTION\n\n{body * 3}"
+    assert library_of({"a": text}).summarize(n=1).text == "Foraging bees prefer blue flowers."
+
+
+def test_a_licence_is_left_out_on_any_page_unless_it_is_the_subject(library_of):
+    clauses = {
+        "4. Modifications": "A Modified Version must keep every notice, as this License requires.",
+        "8. Translation": "A translation is a modification. Translators must include this License.",
+    }
+    guide = {one: f"The {one} eats nectar. A {one} has legs. Birds hunt a {one}." for one in TOPICS}
+    library = library_of(guide | clauses)
+    said = [library.summarize().text, *(fact.statement for fact in library.facts())]
+    assert "nectar" in said[0] and "odifi" not in " ".join(said + names(library.concepts()))
+    assert "Modified Version" in library_of(clauses).summarize().text
+
+
 def test_a_folder_is_summarized_by_topic(library_of):
     texts = {f"bee{n}": f"Bees carry pollen to {n} hives. Hives store honey." for n in range(2, 5)}
     texts |= {f"car{n}": f"Engines burn fuel in {n} cylinders. Pistons move." for n in range(2, 4)}

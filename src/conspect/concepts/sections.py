@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 RUNNING, FRAGMENT, HEADING = range(3)
 """Forms of sentence. Running text has a verb and a closing mark; bullets and cells have not."""
 
-BODY, ABSTRACT, CONCLUSION, ASIDE, BACK_MATTER = range(5)
+BODY, ABSTRACT, CONCLUSION, LICENCE, ASIDE, BACK_MATTER = range(6)
 """Kinds of section. An aside holds others' work, or views that the document does not take."""
 
 LONGEST_HEADING = 12  # words of a line that is not marked as a heading, to be taken for one
@@ -35,6 +35,7 @@ SAMPLED_DOCUMENTS = 200  # read to find the template: more would find rarer ones
 SAMPLED_CHARACTERS = 10_000  # at each end of a document, where templates mostly are
 TEMPLATE_DOCUMENTS = 3  # that must share a sentence for it to be no one document's own
 TEMPLATE_REPEATS = 5  # of a line within the documents at hand, as of a page's header
+LICENCE_REACH = 2_500  # characters from a licence's own words, within their section, that are of it
 
 _SECTIONS = {
     ABSTRACT: r"abstract|(?:executive )?summary|overview|synopsis|tl;?dr",
@@ -46,6 +47,11 @@ _SECTIONS = {
 }
 _SECTION = re.compile(
     r"(?i)(?:[\d.]+|[IVX]+\.?)?\s*(?:" + "|".join(f"({one})" for one in _SECTIONS.values()) + r"):?"
+)
+_LICENSING = re.compile(  # how a licence speaks of itself, whatever its heading or page
+    r"[Tt]his\s(?:[A-Z]\w+\s){0,3}Licen[sc]e\b|Permission is (?:hereby )?granted"
+    r"|WITHOUT\s(?:ANY\s)?WARRANT|IS\sNO\sWARRANTY|AS\sIS\W{1,4}(?:AND|WITH|BASIS)"
+    r"|cop(?:y|ies)\sof\sthe\s(?:Document|Program|Software|Work)\b"
 )
 _MARKUP = re.compile(
     r"[{}]|</?\w+[ >/]|\);|\w=[\"']|\|.*\||://|^:[\w-]+:(?!`)|^(?:\.\. |>>>|[$#] )|\w@\w"
@@ -82,6 +88,7 @@ def prose(document: Document, analysis: Analysis) -> Iterator[Prose]:
     blocks = _LITERAL_BLOCK.finditer(text) if "::" in text else ()
     literal = [edge for block in blocks for edge in block.span(2)]
     marked = {" ".join(heading.title.split()): heading for heading in document.headings}
+    licences = _licences(document)
     above: list[tuple[int, int]] = []  # the level and kind of each open section
     for sentence in analysis.sentences:
         if bisect_right(literal, sentence.start) % 2 or not is_prose(text, sentence):
@@ -94,21 +101,25 @@ def prose(document: Document, analysis: Analysis) -> Iterator[Prose]:
         has_verb = any(token.xpos[:2] in ("VB", "MD") for token in sentence.tokens)
         form = HEADING if heading else RUNNING if has_verb and _CLOSED.search(written) else FRAGMENT
         section = max((kind for _, kind in above), default=BODY)
+        section = max(section, LICENCE * (bisect_right(licences, sentence.start) % 2))
         yield Prose(sentence, form, section, _digest(text[sentence.start : sentence.end]))
 
 
 def in_template(snapshot: Snapshot, table: ColumnTable) -> NDArray[np.bool_]:
-    """Which rows are of a sentence that many documents share, or of a line that keeps coming back.
+    """Which rows are of a sentence that many documents share, a line that recurs, or a licence.
 
-    A document that is mostly such sentences is a copy of another, and has no template.
+    A document that is mostly shared sentences is a copy of another, and has no template. Where most
+    rows are of licences, those are the subject.
     """
-    shared = snapshot.cached("template 1", lambda: _shared_sentences(snapshot))["digests"]
+    shared = snapshot.cached("template 2", lambda: _shared_sentences(snapshot))["digests"]
     firsts = np.unique(table.places("sentence"), return_index=True)[1]
     lines = table["digest"][firsts][table["form"][firsts] != RUNNING]
     digests, counts = np.unique(lines, return_counts=True)
     found = np.isin(table["digest"], np.append(shared, digests[counts >= TEMPLATE_REPEATS]))
     copies = np.bincount(table["document"], found) > np.bincount(table["document"]) * 2 / 3
-    return np.asarray(found & ~copies[table["document"]])
+    licensing = table["section"] == LICENCE
+    licensing &= 2 * licensing.sum() < len(licensing)
+    return np.asarray(found & ~copies[table["document"]] | licensing)
 
 
 def sampled(ids: Sequence[str]) -> list[str]:
@@ -127,6 +138,21 @@ def _shared_sentences(snapshot: Snapshot) -> Arrays:
     return {"digests": np.array(shared, np.int32)}
 
 
+def _licences(document: Document) -> list[int]:
+    """The start and the end of each stretch of a licence, in order."""
+    headings = [0, *(heading.start for heading in document.headings), len(document.text)]
+    edges: list[int] = []
+    for found in _LICENSING.finditer(document.text):
+        after = bisect_right(headings, found.start())
+        start = max(headings[after - 1], found.start() - LICENCE_REACH)
+        if edges and start <= edges[-1] + LICENCE_REACH:
+            edges.pop()
+        else:
+            edges.append(start)
+        edges.append(min(headings[after], found.end() + LICENCE_REACH))
+    return edges
+
+
 def _digest(written: str) -> int:
     return zlib.crc32(_NOT_LETTERS.sub("", written).lower().encode(errors="replace")) >> 1
 
@@ -139,6 +165,7 @@ def _unmarked_heading(text: str, sentence: Sentence, written: str) -> Heading | 
         text[sentence.end : sentence.end + 3],
     )
     alone = before in ("", "\n", "*") and "\n" in (after if after.strip() else "\n")
+    alone = alone or written.title() == "Abstract"  # which may be run in
     if not alone or len(words) > LONGEST_HEADING or written.endswith((".", "!", ",")):
         return None
     if _SECTION.fullmatch(written) and len(words) < 5 and not written[0].islower():

@@ -31,6 +31,9 @@ _LINE_START = re.compile(
 _CELL = re.compile(r"(?:[^|\\]|\\.)++")
 _STOP = re.compile(r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\])*+\s++(?=[\"'“‘(\[*_`$]*+(\w{0,12}))")
 _WIDE_STOP = re.compile(r"[。！？।؟]++[」』”’）]*+")  # no space need follow these
+_RUN_IN = re.compile(  # a heading on its text's line, unlike "Abstract Syntax Trees are…"
+    r"(Abstract|ABSTRACT)(?:\s*+[.:—–]\s*+|\s++(?=[A-Z][\w-]*+,?\s(?!is\b|are\b)[a-z]))(?=\w)"
+)
 _LETTER = re.compile(r"[^\W\d_]")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
@@ -104,6 +107,9 @@ def _unwrap(text: str, lines: list[Span]) -> Iterator[Span]:
 def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
     block = text[start:end]
     start, end = end - len(block.lstrip()), start + len(block.rstrip())
+    if heading := _RUN_IN.match(text, start, end):
+        yield heading.span(1)
+        start = heading.end()
     for stop in _STOP.finditer(text, start, end):
         before = text[max(start, stop.start() - 16) : stop.start()]
         first_letter = _LETTER.search(text, start, start + OPENING_MARKS + 1)
@@ -119,6 +125,8 @@ def _ends_sentence(stop: re.Match[str], before: str, *, uncased: bool) -> bool:
     marks, closers, following = stop.groups()
     if not following or (not any(map(str.isalpha, before)) and len(before) < 4):
         return False
+    if marks == ".." and before[-1].isalpha():  # a doubled full stop, and no range or path
+        return following[0].isupper()
     if marks.startswith(("..", "…")):
         return following in _OPENERS
     if closers or marks != ".":
