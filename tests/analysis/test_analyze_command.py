@@ -77,7 +77,9 @@ def test_a_library_analyses_each_document_once(library_of):
     assert done == [(1, 1), (2, 2)]
 
 
-def test_results_do_not_depend_on_jobs(write_records, monkeypatch):
+@pytest.mark.parametrize("few", [0, 1000], ids=["processes", "threads"])
+def test_results_do_not_depend_on_jobs(write_records, monkeypatch, few):
+    monkeypatch.setattr("conspect.indexing.workers.FEW_BATCHES", few)
     source = write_records({str(n): f"The firm sold {n} cars. " * (n + 1) for n in range(6)})
     expected = list(conspect.analyze(source, jobs=1))
     monkeypatch.setattr("conspect.indexing.workers.INLINE_SECONDS", -1)

@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import optimize
+from sklearn.linear_model import LogisticRegression
 
+from conspect.algebra.lbfgs import MEMORY, minimize
+from conspect.extraction.calibration import fit_platt
 from conspect.extraction.dictionaries.basilisk import rlogf
 from conspect.extraction.entities import crf
 from conspect.extraction.relations.composite_kernel import flattened, forest_of
@@ -20,6 +24,7 @@ from conspect.extraction.wide_and_deep import (
     averaged,
     logistic_loss,
     runs_of,
+    single_precision,
     train,
 )
 
@@ -110,6 +115,48 @@ def test_the_network_learns_what_no_line_separates_and_what_only_a_name_tells():
     assert ((one.scores(inputs) > 0) == wanted).all()
     mean = (one.scores(inputs) + other.scores(inputs)) / 2
     assert averaged([one, other]).scores(inputs) == pytest.approx(mean, abs=1e-4)
+
+
+def test_every_finite_half_is_widened_as_numpy_widens_it():
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    halves, rows = halves[np.isfinite(halves)].reshape(-1, 4), np.arange(15_872)[::-1].copy()
+    assert single_precision(halves, rows).tobytes() == halves[rows].astype(np.float32).tobytes()
+
+
+def logistic_problem(seed):
+    random = np.random.default_rng(seed)
+    columns = random.standard_normal((200, 12)) * np.geomspace(0.1, 10, 12)
+    return columns, columns @ random.standard_normal(12) + random.logistic(size=200) > 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_lbfgs_gets_as_far_as_scipy_s_in_as_many_steps(seed, precision):
+    columns, right = logistic_problem(seed)
+
+    def loss(weights):
+        scores = columns @ weights
+        value = np.logaddexp(0, scores).sum() - scores @ right + weights @ weights / 2
+        slope = columns.T @ ((1 + np.tanh(scores / 2)) / 2 - right) + weights
+        return float(value), slope.astype(weights.dtype)
+
+    options = {"maxiter": 40, "maxcor": MEMORY}
+    theirs = optimize.minimize(loss, np.zeros(12), jac=True, method="L-BFGS-B", options=options)
+    ours = minimize(loss, np.zeros(12, precision), 40)
+    assert ours.dtype == precision
+    assert loss(ours)[0] == pytest.approx(theirs.fun, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_platt_scaling_is_logistic_regression(seed):
+    columns, right = logistic_problem(seed)
+    oracle = LogisticRegression(fit_intercept=False, solver="newton-cg", tol=1e-10)
+    expected = oracle.fit(columns, right).coef_[0]
+    assert fit_platt(columns, right, np.zeros(12), np.ones(12)) == pytest.approx(expected, abs=2e-3)
+
+
+def test_with_no_examples_platt_scaling_keeps_the_usual_weights():
+    assert fit_platt(np.empty((0, 2)), np.empty(0), np.array([1, 2]), np.ones(2)).tolist() == [1, 2]
 
 
 def test_a_pattern_ranks_by_purity_and_by_frequency():

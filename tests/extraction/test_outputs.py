@@ -72,7 +72,9 @@ def test_wrong_options_are_explained(incidents, run, options, message):
     assert message in run("extract", incidents / "reports", *options, code=1).err
 
 
-def test_workers_change_nothing(learned, incidents, monkeypatch, tmp_path):
+@pytest.mark.parametrize("few", [0, 1000], ids=["processes", "threads"])
+def test_workers_change_nothing(learned, incidents, monkeypatch, tmp_path, few):
+    monkeypatch.setattr("conspect.indexing.workers.FEW_BATCHES", few)
     monkeypatch.setattr("conspect.extraction.applying.BATCH_CHARACTERS", 200)
     monkeypatch.setattr("conspect.indexing.workers.INLINE_SECONDS", 0)
     one, two = (

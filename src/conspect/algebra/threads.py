@@ -30,9 +30,12 @@ def in_threads(
     """Each item's result, in order. The items are drawn in this thread, and only a little ahead."""
     threads = jobs or min(os.cpu_count() or 1, MOST_THREADS)
     waiting: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for item in items:
             waiting.append(pool.submit(task, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
+    finally:
+        pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for what has begun

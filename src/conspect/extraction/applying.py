@@ -44,7 +44,7 @@ def extract_all(
     batches = batched(documents, lambda document: len(document.text), BATCH_CHARACTERS)
     total = len(documents) if isinstance(documents, Sequence) else None
     task = partial(_extract_batch, [path.absolute() for path in paths])
-    for batch, results in workers.map_paired(task, batches, "extracting", total):
+    for batch, results in workers.map_paired(task, batches, "extracting", total, threaded=True):
         yield from zip(batch, results, strict=True)
 
 

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.lbfgs import minimize
 from conspect.language.lexicon import Floats
+
+MOST_ITERATIONS = 200
 
 
 def sigmoid(scores: NDArray[Any]) -> Floats:
@@ -26,11 +29,10 @@ def fit_platt(scores: Floats, right: NDArray[Any], usual: Floats, firmness: Floa
 
     Each is drawn toward its `usual` value, as firmly as given, so that few examples do no harm.
     """
-    from scipy.optimize import minimize
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         total, apart = scores @ weights, weights - usual
         value = np.logaddexp(0, total).sum() - total @ right + firmness @ apart**2 / 2
         return float(value), scores.T @ (sigmoid(total).astype(float) - right) + firmness * apart
 
-    return np.asarray(minimize(loss, usual, jac=True, method="L-BFGS-B").x, np.float32)
+    return minimize(loss, usual.astype(float), MOST_ITERATIONS).astype(np.float32)

@@ -41,7 +41,7 @@ from conspect.extraction.syntax import Tree, trees_of
 from conspect.extraction.wide_and_deep import Inputs, Ints, bounds_of
 from conspect.indexing.frames import analyze_all
 from conspect.indexing.workers import Workers
-from conspect.language.analysis import analyze_many_with_states
+from conspect.language.analysis import analyze_many_with_states, collecting_later
 from conspect.language.lexicon import Floats
 from conspect.output.files import replacing
 from conspect.records import Analysis, Document
@@ -70,11 +70,12 @@ def dictionary(
     notes: list[str] = []
     unreached: list[Unreached] = []
     marked, training = [], []
-    for example, document, states in _marked(examples, workers, notes):
-        marked.append(document)
-        unreached += _unreached(example, document)
-        if evidence and document.candidates:
-            training.append(TrainingDocument.of(document, states, roles))
+    with collecting_later():
+        for example, document, states in _marked(examples, workers, notes):
+            marked.append(document)
+            unreached += _unreached(example, document)
+            if evidence and document.candidates:
+                training.append(TrainingDocument.of(document, states, roles))
     proposed = Dictionary(tuple(from_answers(marked)), frame=learn_case_frame(marked))
     if not proposed.entries:
         raise InputError(
@@ -87,7 +88,7 @@ def dictionary(
             )
         return replace(_written(proposed, output, len(marked), notes), unreached=tuple(unreached))
     others = _unmarked(pool, examples, roles, workers) if len(training) < MANY_DOCUMENTS else []
-    fitted = fit_evidence(training, others, roles, proposed.frame)
+    fitted = fit_evidence(training, others, roles, proposed.frame, workers.jobs)
     if fitted.self_trained:
         notes.append(f"also learned from {len(others)} unmarked documents.")
     beside = output.with_name(f"{output.name}.evidence")
@@ -102,9 +103,11 @@ def _marked(
     examples: Sequence[Example], workers: Workers, notes: list[str]
 ) -> Iterator[tuple[Example, MarkedDocument, Floats]]:
     """The English examples, with the sentence model's states. The others end up in the notes."""
-    batches = workers.map(_with_states, in_batches(examples), "reading examples", len(examples))
+    # Marking takes longer than parsing, and so would getting the states from other processes.
+    read = chain.from_iterable(workers.map_on_threads(_with_states, in_batches(examples)))
     foreign = 0
-    for example, (analysis, states) in zip(examples, chain.from_iterable(batches), strict=True):
+    for done, (example, (analysis, states)) in enumerate(zip(examples, read, strict=True), 1):
+        workers.report("reading examples", done, len(examples))
         foreign += not analysis.english
         if analysis.english:
             yield example, mark(example, trees_of(example.document, analysis)), states
@@ -196,7 +199,9 @@ def entities(
     labels = _labels(examples, (f.role for example in examples for f in example.all_fillers()))
     sources, notes = FeatureSources(Gazetteer(lists)), _absent_strings(examples)
     task = partial(_tagged_tokens, labels, sources)
-    batches = workers.map(task, in_batches(examples), "reading examples", len(examples))
+    batches = workers.map(
+        task, in_batches(examples), "reading examples", len(examples), threaded=True
+    )
     tagged: list[tuple[Ints, list[int]]] = []
 
     def rows() -> Iterator[Inputs]:

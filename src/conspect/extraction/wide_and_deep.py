@@ -69,6 +69,13 @@ class Inputs(NamedTuple):
         return self._replace(dense=self.dense.astype(np.float16))
 
 
+def single_precision(dense: NDArray[Any], rows: Ints) -> Floats:
+    """A copy of some rows, which may have been kept in half precision."""
+    if dense.dtype == np.float16:
+        return _widened(dense.view(np.uint16), rows)
+    return dense[rows].astype(np.float32, copy=False)
+
+
 def hashed(names: Iterable[str]) -> Hashes:
     """A number for each name, which is the same in every process and release."""
     return np.fromiter(map(crc32, map(str.encode, names)), np.uint32)
@@ -190,7 +197,7 @@ def train(
         places, limits = _runs(inputs.bounds[rows], inputs.bounds[rows + 1])
         features = numbers[places]
         features[random.random(len(features), np.float32) < schedule.named_dropout] = ABSENT
-        dense = dropout(inputs.dense[rows].astype(np.float32, copy=False))
+        dense = dropout(single_precision(inputs.dense, rows))
         hidden = np.maximum(dense @ network.inner + network.inner_bias, 0)
         scores = hidden @ network.outer + network.bias
         _add_named(scores, network.named, limits, features)
@@ -250,6 +257,20 @@ def _runs(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """The numbers in all the given ranges, and the bounds of each range among them."""
     bounds = np.concatenate([[0], np.cumsum(ends - starts)])
     return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], ends - starts), bounds
+
+
+@kernel
+def _widened(halves: NDArray[np.uint16], rows: Ints) -> Floats:
+    """Exact for finite numbers, and several times as quick as NumPy's conversion."""
+    singles = np.empty((len(rows), halves.shape[1]), np.float32)
+    for at, row in enumerate(rows):
+        for column in range(halves.shape[1]):
+            half = halves[row, column]
+            bits = np.uint32((half & 0x8000) << 16 | (half & 0x7FFF) << 13)  # the sign, the rest
+            singles[at, column] = bits.view(np.float32) * np.float32(
+                2.0**112
+            )  # the exponent's bias
+    return singles
 
 
 @kernel

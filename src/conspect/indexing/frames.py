@@ -15,7 +15,7 @@ def _packed_analyses(documents: list[Document]) -> list[bytes]:
     return [pack(analysis) for analysis in analyze_many(documents)]
 
 
-FRAMES = Stage("frames", VERSION, _packed_analyses)
+FRAMES = Stage("frames", VERSION, _packed_analyses, threaded=True)
 
 
 def analyses(
@@ -31,6 +31,6 @@ def analyze_all(
 ) -> Iterator[tuple[Document, Analysis]]:
     """Each document with its analysis, in the order given. Nothing is kept."""
     batches = batched(documents, lambda document: len(document.text), BATCH_CHARACTERS)
-    for batch, blobs in workers.map_paired(FRAMES.task, batches, FRAMES.name):
+    for batch, blobs in workers.map_paired(FRAMES.task, batches, FRAMES.name, threaded=True):
         for document, blob in zip(batch, blobs, strict=True):
             yield document, unpack(document.id, blob)

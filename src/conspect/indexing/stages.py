@@ -31,6 +31,7 @@ class Stage:
     version: int | str
     task: Callable[[list[Any]], list[bytes]]
     needs: Stage | None = None
+    threaded: bool = False  # as `Workers.map` takes it
 
     @property
     def stamp(self) -> str:
@@ -83,7 +84,9 @@ def _compute(
     batches = batched(inputs, lambda item: len(document_of(item).text), BATCH_CHARACTERS)
     unsaved: list[tuple[int, str, str, bytes]] = []
     saved, done = time.monotonic(), 0
-    for batch, results in workers.map_paired(stage.task, batches, stage.name, len(ids)):
+    for batch, results in workers.map_paired(
+        stage.task, batches, stage.name, len(ids), stage.threaded
+    ):
         pairs = list(zip(map(document_of, batch), results, strict=True))
         unsaved += [(snapshot.key_of(d.id), stage.name, stage.stamp, result) for d, result in pairs]
         done += len(pairs)

@@ -28,6 +28,7 @@ _Pool = tuple[Callable[[Any], Future[Any]], int, type[Exception]]
 """What submits a batch, how many run at once, and the error that tells of a crash."""
 
 INLINE_SECONDS = 1.0  # a job shorter than this is done before new processes would be ready
+FEW_BATCHES = 12  # of sentence analysis: threads finish so many before new processes would
 BATCHES_AHEAD = 6  # for each worker, so that none is idle while the caller waits for the disk
 CONNECT_SECONDS = 20
 
@@ -55,9 +56,13 @@ class Workers:
         batches: Iterable[Batch],
         stage: str = "",
         total: int | None = None,
+        threaded: bool = False,
     ) -> Iterator[Result]:
-        """Each batch's result, in order, reading ahead only a little. Progress counts items."""
-        return (result for _, result in self.map_paired(task, batches, stage, total))
+        """Each batch's result, in order, reading ahead only a little. Progress counts items.
+
+        A `threaded` task leaves the interpreter free much of the time, so threads do a short job.
+        """
+        return (result for _, result in self.map_paired(task, batches, stage, total, threaded))
 
     def map_paired(
         self,
@@ -65,10 +70,16 @@ class Workers:
         batches: Iterable[Batch],
         stage: str = "",
         total: int | None = None,
+        threaded: bool = False,
     ) -> Iterator[tuple[Batch, Result]]:
         """As `map`, with each batch beside its result."""
-        done = 0
-        for batch, result in self._map(task, iter(batches)):
+        done, rest = 0, iter(batches)
+        first = list(islice(rest, FEW_BATCHES + 1)) if threaded and self.jobs != 1 else []
+        for batch, result in (
+            zip(first, self.map_on_threads(task, first), strict=True)
+            if 1 < len(first) <= FEW_BATCHES
+            else self._map(task, chain(first, rest))
+        ):
             done += len(batch) if isinstance(batch, Sized) else 1
             self.report(stage, done, total)
             yield batch, result

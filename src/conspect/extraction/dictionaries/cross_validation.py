@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conspect.algebra.threads import in_threads, unthreaded_products
 from conspect.extraction.calibration import fit_platt, sigmoid
 from conspect.extraction.dictionaries.candidates import MarkedDocument
 from conspect.extraction.dictionaries.case_frames import CaseFrame
@@ -93,26 +94,28 @@ class _Trial(NamedTuple):
     average_precision: float
 
 
+@unthreaded_products()
 def fit_evidence(
     documents: Sequence[TrainingDocument],
     unmarked: Sequence[TrainingDocument],
     roles: Sequence[str],
     frame: CaseFrame,
+    jobs: int | None,
 ) -> FittedEvidence:
     """Held-out documents choose the classifier's scale, and whether the unmarked ones help."""
     documents = sorted(documents, key=lambda d: not d.wanted.any())  # so that folds are alike
     many = len(documents) >= MANY_DOCUMENTS
-    trials = [_cross_fit(documents, (), scale) for scale in SCALES[: 1 if many else None]]
+    trials = [_cross_fit(documents, (), scale, jobs) for scale in SCALES[: 1 if many else None]]
     best = max(trials, key=lambda trial: trial.average_precision)
     if unmarked:
-        trials = [best, _cross_fit(documents, unmarked, best.scale)]
+        trials = [best, _cross_fit(documents, unmarked, best.scale, jobs)]
         best = max(trials, key=lambda trial: trial.average_precision)
     classifier, held = best.classifier, best.held_out
     classified = np.split(held, np.cumsum([len(document.wanted) for document in documents])[:-1])
     networks = None
     networked: Sequence[Floats | None] = [None] * len(documents)
     if many:
-        networks, by_mention = fit_networks([document.marked for document in documents], roles)
+        networks, by_mention = fit_networks([d.marked for d in documents], roles, jobs)
         networked = [greatest(own, d.things) for own, d in zip(by_mention, documents, strict=True)]
     relevance, relevant = fit_relevance([document.topics for document in documents], FOLDS)
     lists = (list_numbers(document.marked.candidates, document.things) for document in documents)
@@ -131,7 +134,10 @@ def fit_evidence(
 
 
 def _cross_fit(
-    documents: Sequence[TrainingDocument], unmarked: Sequence[TrainingDocument], scale: Scales
+    documents: Sequence[TrainingDocument],
+    unmarked: Sequence[TrainingDocument],
+    scale: Scales,
+    jobs: int | None,
 ) -> _Trial:
     inputs = PooledInputs.joined([document.inputs for document in (*documents, *unmarked)])
     wanted = np.vstack([document.wanted for document in documents])
@@ -153,11 +159,12 @@ def _cross_fit(
             inputs, np.vstack([wanted, guessed]), np.append(own, trust), penalty, scale
         )
 
+    *partial, whole = in_threads(fit, range(FOLDS + 1), jobs)  # the last one holds nothing out
     held = np.zeros(wanted.shape, np.float32)
-    for fold in range(FOLDS):
+    for fold, classifier in enumerate(partial):
         rows = np.flatnonzero(folds == fold)
-        held[rows] = fit(fold).pooled_probabilities(inputs.take(rows))
-    return _Trial(fit(FOLDS), scale, held, _average_precision(held, wanted))
+        held[rows] = classifier.pooled_probabilities(inputs.take(rows))
+    return _Trial(whole, scale, held, _average_precision(held, wanted))
 
 
 def _pseudo_labels(probabilities: Floats, expected: Floats) -> tuple[Flags, Floats]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.algebra.threads import in_threads
 from conspect.extraction.calibration import sigmoid
 from conspect.extraction.dictionaries.candidates import Candidate, MarkedDocument, Thing
 from conspect.extraction.dictionaries.network_features import document_features, phrase_inputs
@@ -108,19 +109,19 @@ def _by_mention(seen: _DocumentInputs, judged: _FillerInputs, final: Floats, rol
 
 
 def fit_networks(
-    marked: Sequence[MarkedDocument], roles: Sequence[str]
+    marked: Sequence[MarkedDocument], roles: Sequence[str], jobs: int | None
 ) -> tuple[Networks, list[Floats]]:
     """The networks, and for each document's mentions, their fillers' held-out probabilities."""
     read = (_document_inputs(document.trees, document.candidates) for document in marked)
     seen = [own._replace(phrases=own.phrases.halved()) for own in read]
     wanted = [np.array([[role in own for role in roles] for own in d.roles]) for d in marked]
-    phrases, scores = _cross_fit([own.phrases for own in seen], wanted, PHRASES)
+    phrases, scores = _cross_fit([own.phrases for own in seen], wanted, PHRASES, jobs)
     present = [np.append(own.any(axis=0), own.any())[None] for own in wanted]
-    documents, overall = _cross_fit([own.whole for own in seen], present, DOCUMENTS)
+    documents, overall = _cross_fit([own.whole for own in seen], present, DOCUMENTS, jobs)
     judged = list(map(_filler_inputs, seen, scores, np.vstack(overall)))
     first = np.concatenate([own.scores for own in judged])[:, None]
     right = list(map(_right, seen, wanted, judged))
-    fillers, final = _cross_fit([own.inputs for own in judged], right, FILLERS, first)
+    fillers, final = _cross_fit([own.inputs for own in judged], right, FILLERS, jobs, first)
     held = [
         _by_mention(own, likely, score[:, 0], len(roles))
         for own, likely, score in zip(seen, judged, final, strict=True)
@@ -129,7 +130,11 @@ def fit_networks(
 
 
 def _cross_fit(
-    parts: Sequence[Inputs], flags: Sequence[Flags], schedule: Schedule, given: Floats | None = None
+    parts: Sequence[Inputs],
+    flags: Sequence[Flags],
+    schedule: Schedule,
+    jobs: int | None,
+    given: Floats | None = None,
 ) -> tuple[WideAndDeep, list[Floats]]:
     """The mean of a network for each fold, and each document's scores by one that never saw it.
 
@@ -139,13 +144,16 @@ def _cross_fit(
     odds = np.log((wanted.sum(axis=0) + 1) / ((~wanted).sum(axis=0) + 1)).astype(np.float32)
     start = np.broadcast_to(odds, wanted.shape) if given is None else given
     folds = np.repeat(np.arange(len(parts)) % FOLDS, sizes)
-    scores, rows, networks = start.copy(), runs_of(np.arange(len(wanted) + 1)), []
+    scores, rows = start.copy(), runs_of(np.arange(len(wanted) + 1))
     loss = logistic_loss(wanted, start)
-    for fold in range(FOLDS):
-        networks.append(train(inputs, rows[folds != fold], len(odds), loss, schedule))
+
+    def fit(fold: int) -> WideAndDeep:
+        network = train(inputs, rows[folds != fold], len(odds), loss, schedule)
         held = np.flatnonzero(folds == fold)
-        scores[held] += networks[-1].scores(inputs.take(held))
-    network = averaged(networks)
+        scores[held] += network.scores(inputs.take(held))
+        return network
+
+    network = averaged(list(in_threads(fit, range(FOLDS), jobs)))
     if given is None:
         network.bias[:] += odds
     return network, np.split(scores, np.cumsum(sizes)[:-1])

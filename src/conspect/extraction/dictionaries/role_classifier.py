@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from conspect.algebra.threads import unthreaded_products
+from conspect.algebra.lbfgs import minimize
 from conspect.extraction.dictionaries.candidates import Candidate
 from conspect.extraction.dictionaries.network_features import (
     phrase_names,
@@ -22,7 +22,7 @@ from conspect.extraction.dictionaries.network_features import (
 from conspect.extraction.dictionaries.relevance import Topics
 from conspect.extraction.dictionaries.semantic_roles import SemanticRoles
 from conspect.extraction.syntax import Tree, centres
-from conspect.extraction.wide_and_deep import Hashes, Inputs, Ints, bounds_of
+from conspect.extraction.wide_and_deep import Hashes, Inputs, Ints, bounds_of, single_precision
 from conspect.language.lexicon import Floats, lexicon
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ SHARING = 1.0  # how far what is learned of one role carries over to the others
 START = -4.0  # the log-odds of a role before anything is learned
 MOST_UNMARKED = 20_000  # things that fill no role, of which an even sample is learned from
 ITERATIONS = 40
+BIAS_SCALE = 5.0  # as that of a feature which every thing has
 
 _BLOCKS = {"ARG0": 1, "ARG1": 2}
 
@@ -224,7 +225,6 @@ def fit_classifier(
     scale: Scales,
 ) -> RoleClassifier:
     """Minimize the weighted log loss plus a ridge penalty. Things of no weight are left out."""
-    from scipy.optimize import minimize
     from scipy.sparse import csr_array
 
     marked, unmarked = wanted.any(axis=1), np.flatnonzero(~wanted.any(axis=1) & (weights > 0))
@@ -232,7 +232,7 @@ def fit_classifier(
     rows = np.concatenate([np.flatnonzero(marked & (weights > 0)), unmarked[::stride]])
     weights = np.where(marked, weights, stride * weights)[rows, None]
     targets = (wanted[rows] / np.maximum(wanted[rows].sum(axis=1), 1)[:, None]).astype(np.float32)
-    named, dense = inputs.named[rows], inputs.dense[rows].astype(np.float32)
+    named, dense = inputs.named[rows], single_precision(inputs.dense, rows)
     keys, columns = np.unique(named.indices, return_inverse=True)
     named = csr_array((scale.names * named.data, columns, named.indptr), (len(rows), len(keys)))
     mean, scales = dense.mean(axis=0), np.ones(dense.shape[1], np.float32)
@@ -240,24 +240,22 @@ def fit_classifier(
     scales[states] = (
         scale.states / (dense[:, states].std(axis=0) + 0.01) / len(scales[states]) ** 0.5
     )
-    dense = np.hstack([(dense - mean) * scales, np.full((len(rows), 1), 5, np.float32)])
+    dense -= mean
+    dense *= scales
     mixing = (np.eye(wanted.shape[1]) + SHARING / wanted.shape[1]).astype(np.float32)
 
-    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        own = flat.reshape(-1, len(mixing)).astype(np.float32)
+    def loss(own: Floats) -> tuple[float, Floats]:
         mixed = own @ mixing
-        scores = (named @ mixed[: len(keys)] + dense @ mixed[len(keys) :] + START).clip(-30, 30)
+        scores = named @ mixed[: len(keys)] + dense @ mixed[len(keys) : -1]
+        scores = (scores + BIAS_SCALE * mixed[-1] + START).clip(-30, 30)
         errors = (_softmax(scores) - targets) * weights
         losses = np.log1p(np.exp(scores).sum(axis=1)) - (targets * scores).sum(axis=1)
-        gradient = np.vstack([named.T @ errors, dense.T @ errors]) @ mixing + penalty * own
-        total = float(losses.astype(float) @ weights[:, 0] + penalty * (flat @ flat) / 2)
-        return total, gradient.ravel().astype(float)
+        parts = [named.T @ errors, (errors.T @ dense).T, BIAS_SCALE * errors.sum(axis=0)]
+        total = float(losses.astype(float) @ weights[:, 0]) + penalty * float(np.vdot(own, own)) / 2
+        return total, np.vstack(parts) @ mixing + penalty * own
 
-    start = np.zeros((len(keys) + dense.shape[1]) * len(mixing))
-    options = {"maxiter": ITERATIONS, "maxcor": 5}
-    with unthreaded_products():  # NumPy's and SciPy's idle threads would spin against each other
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
-    fitted = found.reshape(-1, len(mixing)).astype(np.float32) @ mixing
+    start = np.zeros((len(keys) + dense.shape[1] + 1, len(mixing)), np.float32)
+    fitted = minimize(loss, start, ITERATIONS) @ mixing
     slopes = fitted[len(keys) : -1] * scales[:, None]
-    bias = 5 * fitted[-1] + START - mean @ slopes
+    bias = BIAS_SCALE * fitted[-1] + START - mean @ slopes
     return RoleClassifier(keys.astype(np.uint32), scale.names * fitted[: len(keys)], slopes, bias)

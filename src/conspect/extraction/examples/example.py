@@ -149,6 +149,8 @@ def with_one_spelling(examples: Sequence[Example]) -> list[Example]:
     ]
 
 
-def in_batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
+def in_batches(
+    examples: Iterable[Example], characters: int = BATCH_CHARACTERS
+) -> Iterator[list[Example]]:
     """The examples in lists of a size that is worth sending to a worker."""
-    return batched(examples, lambda example: len(example.document.text), BATCH_CHARACTERS)
+    return batched(examples, lambda example: len(example.document.text), characters)

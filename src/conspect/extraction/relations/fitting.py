@@ -53,6 +53,7 @@ UNMARKED = 4  # pairs taken as unrelated, for each marked one and one more, in a
 RIDGE = 0.1  # higher trusts single examples less
 HELD_OUT = 5  # one example in so many sets the confidence, by a model that has not seen it
 LEAST_HELD_OUT, MOST_HELD_OUT = 8, 1000
+BATCH_CHARACTERS = 15_000  # pairs take several times as long to describe as sentences to parse
 BLOCK = 256  # rows of the kernel matrix computed at a time
 PROPOSER = Schedule(epochs=5, hidden=32, batch=256)
 
@@ -84,7 +85,15 @@ def fit_relations(examples: Sequence[Example], contextual: bool, workers: Worker
     held = [example for at, example in enumerate(examples) if at in chosen]
     rest = [example for at, example in enumerate(examples) if at not in chosen]
     first, second = (
-        list(workers.map(task, in_batches(some), "reading examples", len(some)))
+        list(
+            workers.map(
+                task,
+                in_batches(some, BATCH_CHARACTERS),
+                "reading examples",
+                len(some),
+                threaded=True,
+            )
+        )
         for some in (rest, held)
     )
     model = _fit([*first, *second], examples, contextual, workers)
