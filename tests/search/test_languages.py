@@ -143,6 +143,27 @@ def test_an_english_question_about_a_german_document_goes_by_words(mixed):
     assert (result.hits[0].document, result.corrected, result.reranked) == ("de", None, False)
 
 
+def test_english_models_judge_only_the_english_passages_of_a_mixed_library(mixed):
+    result = mixed.search("Who was Tesla?", explain=True)
+    judged = {
+        hit.document: not hit.explanation.keys().isdisjoint(["(meaning)", "(re-ranker)"])
+        for hit in result.hits
+    }
+    assert not judged.pop("de") and not judged.pop("es") and judged.keys() == {"en"}
+    for hit in result.hits:
+        assert sum(hit.explanation.values()) == pytest.approx(hit.score, abs=1e-4)
+
+
+def test_a_foreign_passage_with_less_of_an_english_question_is_left_out(mixed):
+    result = mixed.search("Which mill did Tesla draw?")
+    assert [hit.document for hit in result.hits] == ["en"] and result.reranked
+
+
+def test_a_hit_in_another_language_is_not_quoted(mixed):
+    result = mixed.search("When did the Ingenieur Tesla visit the Fluss?")
+    assert (result.hits[0].document, result.reranked, result.answer) == ("de", False, ())
+
+
 def test_cluster_labels_have_no_stop_words(library_of):
     texts = {f"{code}{n}": TEXTS[code] for code in ("de", "es", "en") for n in range(3)}
     for cluster in library_of(texts).cluster(k=3):

@@ -133,23 +133,19 @@ def _known_otherwise(request: Request) -> frozenset[str]:
 
 
 def _search(request: Request, kinds: Kinds, verdicts: Verdicts, asking: Asking) -> _Outcome:
-    question = question_of(request, kinds.of_question(request.query.text))
+    question, options = question_of(request, kinds.of_question(request.query.text)), request.options
+    steered = rocchio(request, verdicts)
+    top = _retrieved(steered, kinds, asking.kind, max(asking.n, rerank.RERANKED))
+    if not request.snapshot.written_in(request.query.language)[top.rows[:1]].all():
+        question = replace(question, english=False, cross_lingual=True)
+    ranked = rerank.Ranked(top)
+    # An identifier asks for its own spelling, and whoever weighs attributes has said how to rank.
+    if options.traits.answers and len(top.rows) and not (request.query.literal or options.weights):
+        ranked = rerank.reranked(steered, question, kinds, top, rerank=asking.rerank)
+    ranked = rerank.marked(ranked, verdicts)
     depth = max(asking.n, rerank.CROSS_ENCODED)  # so that the answer does not depend on `n`
-    if request.options.traits.answers:
-        ranked = _reranked(rocchio(request, verdicts), question, kinds, asking)
-        ranked = rerank.marked(ranked, verdicts)
-    else:
-        ranked = rerank.Ranked(_retrieved(request, kinds, asking.kind, depth))
     best = leading_candidates(request, question, ranked, depth)
     return _Outcome(question, ranked, best, confidence_in(request, question, ranked, best))
-
-
-def _reranked(request: Request, question: Question, kinds: Kinds, asking: Asking) -> rerank.Ranked:
-    top = _retrieved(request, kinds, asking.kind, max(asking.n, rerank.RERANKED))
-    # An identifier asks for its own spelling, and whoever weighs attributes has said how to rank.
-    if not len(top.rows) or request.query.literal or request.options.weights:
-        return rerank.Ranked(top)
-    return rerank.reranked(request, question, kinds, top, rerank=asking.rerank)
 
 
 def _retrieved(request: Request, kinds: Kinds, kind: Kind | None, n: int) -> Scored:

@@ -65,11 +65,9 @@ def confidence_in(
     keywords = query.language.stop_words.isdisjoint(words_of(question.text))
     if (keywords or query.literal) and math.isclose(found["subject"], 1):
         return 1.0  # they ask only for a passage that has them
-    return (
-        by_regression(found)
-        if question.english
-        else probability(IN_ANY_LANGUAGE, found, INFLECTION_ODDS)
-    )
+    if question.english:
+        return by_regression(found)
+    return probability(IN_ANY_LANGUAGE, found, 0.0 if question.cross_lingual else INFLECTION_ODDS)
 
 
 def by_regression(features: dict[str, float]) -> float:
@@ -113,7 +111,8 @@ def coverage_features(
     if request.snapshot.model == DEFAULT_MODEL:  # another model's cosines have another scale
         vector = embed_query(DEFAULT_MODEL, question.text)
         rows = ranked.top.rows[:EXAMINED]
-        found["closeness"] = float(cosines(request.snapshot, vector, rows).max())
+        english = rows[request.snapshot.written_in(ENGLISH)[rows]]
+        found["closeness"] = float(cosines(request.snapshot, vector, english).max(initial=0))
     return found | _of_close_reading([one.evidence for one in ranked.read.values()])
 
 

@@ -140,7 +140,8 @@ class Question:
     subject: tuple[str, ...]
     shares: dict[str, float]
     forms: WordForms
-    english: bool  # the fitted features and the cross-encoder know no other language
+    english: bool  # and so is its best passage; the fitted models know no other language
+    cross_lingual: bool = False  # its best passage is in another language, and may share only names
 
     @property
     def length(self) -> float:

@@ -23,9 +23,11 @@ MARK_ANSWERS = "mark answers"
 
 def is_quotable(question: Question, best: Sequence[Candidates], confidence: float) -> bool:
     """A confidence of 1 comes from an exact look-up or a person's word, and needs no more."""
-    if confidence < CONFIDENT:
+    if confidence == 1:
+        return True
+    if confidence < CONFIDENT or question.cross_lingual:
         return False
-    if confidence == 1 or "sentence" not in best[0].evidence:
+    if "sentence" not in best[0].evidence:
         return True
     return probability(MARK_ANSWERS, mark_features(question, best, confidence)) >= LIKELY_MARK
 

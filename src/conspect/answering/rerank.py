@@ -21,8 +21,10 @@ from conspect.answering.sentence import Candidates
 from conspect.errors import ModelError
 from conspect.language.cross_encoder import cross_encoder
 from conspect.language.embeddings import DEFAULT_MODEL
+from conspect.language.languages import ENGLISH
 from conspect.numeric import TINY
 from conspect.search.request import Parts, Request, Scored
+from conspect.search.usable_vectors import interleaved
 from conspect.store.segment import Rows
 from conspect.store.snapshot import Snapshot
 
@@ -56,6 +58,19 @@ def reranked(
     """The whole cascade. Without `rerank`, or without the cross-encoder, its first stage alone."""
     if not question.english:
         return Ranked(by_features(request, question, kinds, first))
+    english = request.snapshot.written_in(ENGLISH)
+    if (kept := english[first.rows]).all():
+        return _in_english(request, question, kinds, first, rerank=rerank)
+    # The models know no other language, so such passages keep their places.
+    own = Scored(first.rows[kept], first.scores[kept], first.parts)
+    ranked = _in_english(request, question, kinds, own, rerank=rerank)
+    top = interleaved(request.snapshot, english, first, ranked.top)
+    return replace(ranked, top=top.top(request.snapshot, len(top.rows)))
+
+
+def _in_english(
+    request: Request, question: Question, kinds: Kinds, first: Scored, *, rerank: bool
+) -> Ranked:
     # The features tell a course's explanation from the passages around it. Among abstracts, a
     # topic has many answers, and they only disturb the order.
     topical = len(question.shares) > SHORT_QUESTION and _are_records(request.snapshot, first.rows)

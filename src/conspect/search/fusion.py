@@ -17,9 +17,9 @@ from conspect.search import dense
 from conspect.search.bm25 import Bm25
 from conspect.search.exact import HALF_WAY, MATCHES
 from conspect.search.expansion import centroid, unit_vectors
-from conspect.search.partly_embedded import with_vectors_so_far
 from conspect.search.query import Query
 from conspect.search.request import Parts, Request, Scored, Scores
+from conspect.search.usable_vectors import with_usable_vectors
 from conspect.store.arrays import ranges
 from conspect.store.matrices import passage_vectors, term_cells
 from conspect.store.segment import Rows, find
@@ -66,13 +66,13 @@ class _Evidence(NamedTuple):
     least: float = 1e-9
 
 
-@with_vectors_so_far
+@with_usable_vectors
 def hybrid(request: Request) -> Scored:
     """BM25 and the cosine of embeddings, in nearly equal parts. Without embeddings, BM25 alone."""
     return _joined([_words(request, request.query, 1 - EMBEDDING_SHARE), *_embeddings(request)])
 
 
-@with_vectors_so_far
+@with_usable_vectors
 def auto(request: Request) -> Scored:
     """Passage, document and embedding; then pseudo feedback; then smoothing among neighbours."""
     query, words, embeddings = _topical(request), 1 - EMBEDDING_SHARE, _embeddings(request)

@@ -10,10 +10,11 @@ import numpy as np
 
 from conspect.errors import InputError
 from conspect.indexing.workers import Workers
+from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.languages import ENGLISH
 from conspect.search import expansion
 from conspect.search.attributes import among, passing, weighed
-from conspect.search.bm25 import MOST_PRUNED
+from conspect.search.bm25 import MOST_PRUNED, Bm25
 from conspect.search.exact import by_matches, containing, occurrences, symbols_of
 from conspect.search.lookups import looked_up
 from conspect.search.multilingual import parse_for
@@ -31,6 +32,7 @@ Ranking = list[tuple[str, float]]
 WEIGHED_CANDIDATES = 1000  # other attributes can lift a passage from this far down
 BATCH_QUERIES = 20_000  # parsed together, so that each of their words is stemmed once
 SIMILAR_TERMS = 60  # a document's strongest terms: more blur its subject, and cost time
+FOREIGN_SHARE = 0.9  # under 1, since a name's stem is not as rare in every language
 _NO_QUERY = Query("", np.empty(0, np.uint64), np.empty(0))
 _NOTHING = Scored(np.empty(0, np.int64), np.empty(0))
 
@@ -62,7 +64,7 @@ def retrieve(request: Request, n: int, *, by_document: bool = False) -> Scored:
     require_count(n)
     snapshot, options = request.snapshot, request.options
     if options.traits.answers:
-        request = looked_up(request)
+        request = _without_false_friends(looked_up(request))
     if not options.traits.exact:
         for phrase in dict.fromkeys(request.query.phrases):
             request = replace(request, allowed=containing(snapshot, phrase, among=request.allowed))
@@ -79,6 +81,21 @@ def retrieve(request: Request, n: int, *, by_document: bool = False) -> Scored:
         if len(top.rows) == n or len(scored.rows) < depth or depth >= snapshot.size:
             return top
         depth = 2 * len(scored.rows) * n // len(top.rows)  # too few documents had all the passages
+
+
+def _without_false_friends(request: Request) -> Request:
+    """For an English query, leave out foreign passages with less of it than an English one has.
+
+    They match it by chance. A multilingual model can tell for itself.
+    """
+    snapshot = request.snapshot
+    multilingual = snapshot.chosen_model not in (None, DEFAULT_MODEL)
+    if multilingual or not request.query.english or snapshot.languages.keys() <= {ENGLISH}:
+        return request
+    english = snapshot.written_in(ENGLISH)
+    held = Bm25(snapshot, request.statistics, k1=0, b=0).passages(request.query)
+    rival = held >= FOREIGN_SHARE * held.max(where=english & request.allowed, initial=0)
+    return replace(request, allowed=request.allowed & (english | rival))
 
 
 def _scored(request: Request) -> Scored:
