@@ -58,6 +58,27 @@ def test_no_command_replaces_a_file_of_the_library(source, run, command, name):
     assert {path: path.read_bytes() for path in source.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("result", "name"),
+    [
+        (lambda library: library.graph("pointer"), "figure.svg"),
+        (lambda _: conspect.sentence_graph("Bees carry pollen."), "figure.svg"),
+        (conspect.Library.words_matrix, "glossary.csv"),
+        (conspect.Library.words_matrix, "m.mtx"),
+    ],
+)
+def test_no_result_is_saved_over_a_file_of_the_library(source, result, name):
+    before = {path: path.read_bytes() for path in source.iterdir()}
+    with conspect.Library() as library:
+        made = result(library)
+        with pytest.raises(conspect.InputError, match="Write to another"):
+            made.save(source / name)
+        for _ in range(2):
+            made.save(name)
+    assert {path: path.read_bytes() for path in source.iterdir()} == before
+    assert is_output(Path(name))
+
+
 def test_a_file_in_a_folder_that_is_being_read_is_kept(source, run):
     arguments = ("cluster", source, "--fast", "--library", "none", "--output")
     assert "being read" in run(*arguments, source / "glossary.csv", code=1).err

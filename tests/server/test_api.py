@@ -1,9 +1,11 @@
 import csv
 import io
 import os
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlencode
 
 import openpyxl
@@ -57,7 +59,15 @@ def test_every_verb_of_the_python_api_has_a_route(served):
     plumbing |= {"embedded_snapshot", "embedded_share", "keep_embedding"}
     plumbing |= {"reassign_feedback", "hidden_among", "notices", "has_unread_uploads"}
     plumbing |= {"upload", "read_uploads", "discard"}  # the routes `index` and `remove`
+    plumbing |= {"last_sorted", "last_submitted", "last_planned"}
+    plumbing |= {"open", "submissions_library", "findings_revision"}
     assert verbs - routes - plumbing == {"watch", "add_peer", "remove_peer"}
+
+
+def test_the_server_reaches_the_store_only_through_the_library_s_methods():
+    modules = Path(conspect.__file__).with_name("server").rglob("*.py")
+    reaching = re.compile(r"snapshot\(|\.entries\b")
+    assert [path.name for path in modules if reaching.search(path.read_text())] == []
 
 
 def test_routes_return_what_their_verbs_do(served):

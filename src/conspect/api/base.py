@@ -175,6 +175,10 @@ class LibraryBase:
         """
         self._handles.empty_logs()
 
+    def open(self) -> None:
+        """Open the library's files now, so that a missing or unreadable one is reported at once."""
+        self.snapshot()
+
     def close(self) -> None:
         """Release the library's files. A later verb opens them again."""
         self._handles.close()

@@ -25,6 +25,7 @@ from conspect.sorting.results import (
     CategoryMethod,
     CategoryScores,
     CategoryWeighting,
+    LastSorted,
     LearnedCategories,
     Names,
     Pattern,
@@ -163,6 +164,13 @@ class CategoryVerbs(SortingBase):
     def categories(self) -> list[str]:
         """The categories that the library was last sorted into."""
         return self._sorting_store().categories()
+
+    def last_sorted(self) -> LastSorted:
+        """The set-up and the table that `categorize` kept. Nothing is sorted anew."""
+        store = self._sorting_store()
+        setup = store.setup()
+        columns = setup.label_column, setup.text_column, setup.known_column
+        return LastSorted(setup.names, *columns, store.table(), store.unlearned())
 
     @verb
     def learn_categories(

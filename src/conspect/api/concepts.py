@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from conspect.api.base import LibraryBase, as_list
+from conspect.api.outputs import check_outputs
 from conspect.concepts.drawing import Graph
 from conspect.concepts.results import Concept, Facts, Scheme, Summary
+from conspect.output.files import guarded
 from conspect.verbs import Count, Documents, Option, Sources, count, verb
 
 if TYPE_CHECKING:
@@ -20,7 +23,7 @@ def sentence_graph(text: Annotated[str, Option("A sentence, or a few.")]) -> Gra
     """The conceptual graph of a sentence, or of a few. It needs no library."""
     from conspect.concepts import graphs
 
-    return graphs.sentence_graph(text)
+    return guarded(graphs.sentence_graph(text), partial(check_outputs, LibraryBase()))
 
 
 def corpus_of(library: LibraryBase, documents: Sources = ()) -> Corpus:
@@ -92,7 +95,8 @@ class ConceptVerbs(LibraryBase):
         """The n strongest relations around a concept, or else around the leading one."""
         from conspect.concepts.graphs import concept_graph
 
-        return concept_graph(corpus_of(self, documents), self.entries, concept, n)
+        drawn = concept_graph(corpus_of(self, documents), self.entries, concept, n)
+        return guarded(drawn, partial(check_outputs, self))
 
     @verb
     def summarize(

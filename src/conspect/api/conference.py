@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, Self, Unpack
 
 from conspect.api.base import as_list, without_library
 from conspect.api.documents import DocumentVerbs
@@ -12,7 +12,7 @@ from conspect.api.search import Where, conditions_of
 from conspect.api.sorting import ReadingOptions, SortingBase, ToSort
 from conspect.errors import InputError, NotFoundError
 from conspect.records import Columns, Source
-from conspect.sorting.results import Flag, Session, Submitted, SubmittedFile
+from conspect.sorting.results import Flag, LastPlanned, Session, Submitted, SubmittedFile
 from conspect.verbs import OneDocument, Option, Sources, count, verb
 
 if TYPE_CHECKING:
@@ -63,6 +63,18 @@ class ConferenceVerbs(SortingBase, DocumentVerbs):
         """The files that `submit` took, and any uploaded examples."""
         return list(self._submitted().listed())
 
+    def last_submitted(self) -> Submitted | None:
+        """What the files that came last changed, unless a file was removed since."""
+        return self._submitted().latest()
+
+    def submissions_library(self) -> Self:
+        """The library inside this one where the web app keeps submissions, with the same model."""
+        library = type(self)(self.path / "submissions", jobs=self.workers.jobs)
+        if not library.exists:
+            model = self.snapshot().chosen_model
+            library.create(fast=model is None, model=model)
+        return library
+
     @verb
     def choose_columns(
         self, name: FileName, *, text_column: ChosenText = None, id_column: ChosenId = None
@@ -79,6 +91,11 @@ class ConferenceVerbs(SortingBase, DocumentVerbs):
     def clear_submissions(self) -> None:
         """Delete all submitted and uploaded papers, every decision, and the programme."""
         self._submitted().clear()
+
+    @verb
+    def clear_examples(self) -> None:
+        """Delete the uploaded examples. The names stay, for the next sorting."""
+        self._submitted().clear_examples()
 
     @verb
     def desk_check(
@@ -127,8 +144,8 @@ class ConferenceVerbs(SortingBase, DocumentVerbs):
         if (slots is None and minutes) or (where and not (slots or again)):
             raise InputError("`minutes` goes with `slots`, and `where` with `slots` or `again`.")
         timetable = None if slots is None else read_slots(slots, minutes)
-        kept = [] if slots else self.entries.get(stored.TOPIC, "where", [])
-        conditions = list(conditions_of(where)) or kept
+        last = None if slots else self.last_planned()
+        conditions = list(conditions_of(where)) or (last.where if last else [])
         programme, collection = self._programme(conditions, planned=slots is None)
         if timetable or again:
             programme.plan(timetable or programme.slots, collection, self._people)
@@ -139,6 +156,14 @@ class ConferenceVerbs(SortingBase, DocumentVerbs):
         for path in paths:
             stored.write_programme(path, sessions)
         return sessions
+
+    def last_planned(self) -> LastPlanned | None:
+        """How the stored programme came about, or None if there is none."""
+        from conspect.sorting.conference.programme import TOPIC
+
+        if not self.entries.keys(TOPIC):
+            return None
+        return LastPlanned(self.entries.get(TOPIC, "where", []), self.entries.revision(TOPIC))
 
     @verb
     def move(
@@ -173,11 +198,11 @@ class ConferenceVerbs(SortingBase, DocumentVerbs):
         self, conditions: list[str] | None = None, *, planned: bool = True
     ) -> tuple[Programme, LibraryCollection]:
         """Of the papers that pass the conditions; else of the accepted, if any is; else of all."""
-        from conspect.sorting.conference.programme import TOPIC, Programme
+        from conspect.sorting.conference.programme import Programme
 
-        if planned and not self.entries.keys(TOPIC):
+        if (last := self.last_planned()) is None and planned:
             raise NotFoundError("there is no programme yet. Give a table of times as `slots`.")
-        conditions = self.entries.get(TOPIC, "where", []) if conditions is None else conditions
+        conditions = last.where if conditions is None and last else conditions
         with self._collection((), {}, where=conditions) as collection:
             papers = self._papers(collection)
         if not papers:

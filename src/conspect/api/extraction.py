@@ -98,6 +98,14 @@ class ExtractionVerbs(LibraryBase):
 
         return labels_of(self._models(using))
 
+    def findings_revision(self, model: str) -> tuple[int, int]:
+        """A value that changes when one of `models` is learned again, or annotations change."""
+        from conspect.extraction.examples.accepted import ACCEPTED
+        from conspect.extraction.examples.annotations import TOPIC
+
+        written = self._model(model).stat().st_mtime_ns if model in self.models() else 0
+        return written, sum(map(self.entries.revision, (ACCEPTED, TOPIC)))
+
     def _documents(
         self,
         sources: Sequence[Source],

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from conspect.api.base import LibraryBase
 from conspect.api.concepts import corpus_of
 from conspect.api.outputs import check_outputs
+from conspect.output.files import guarded
 from conspect.records import Source
 from conspect.verbs import Count, Option, count, output_file, verb
 from conspect.words.results import (
@@ -156,6 +158,7 @@ class WordVerbs(LibraryBase):
 
         check_outputs(self, [] if output is None else matrix_files(output))
         matrix = term_document_matrix(word_index_of(corpus_of(self)), min_count)
+        guarded(matrix, partial(check_outputs, self))
         if output is not None:
             matrix.save(output)
         return matrix

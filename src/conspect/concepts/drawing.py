@@ -14,7 +14,7 @@ import orjson
 
 from conspect.concepts.results import Edge, Node
 from conspect.errors import InputError
-from conspect.output.files import write_text
+from conspect.output.files import Saveable, write_text
 from conspect.records import Source
 
 FONT = 13  # pixels, as are the next four
@@ -34,7 +34,7 @@ _GRAPHML_KEYS = ("label", "kind", "count", "level", "document", "sentence")
 
 
 @dataclass(frozen=True, slots=True)
-class Graph:
+class Graph(Saveable):
     """A conceptual graph, which grows outward from the nodes named in `roots`."""
 
     title: str
@@ -51,6 +51,7 @@ class Graph:
 
     def save(self, path: Source) -> None:
         """Write the graph in the format that the name ends with: .svg, .graphml or .json."""
+        self._check([path])
         suffix = Path(path).suffix.lower()
         if suffix == ".json":
             write_text(path, orjson.dumps(self).decode() + "\n")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from conspect.errors import InputError
 from conspect.output.provenance import FOLDER_MARK
@@ -68,6 +69,25 @@ def write_text(path: Source, text: str) -> None:
     """Write UTF-8 text in one step."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+class Saveable:
+    """A result that writes itself to files, once any guard that it was given has let them pass."""
+
+    __slots__ = ("_guard",)  # and no field, so that the result prints and compares as it did
+
+    def _check(self, paths: Iterable[Source]) -> None:
+        if guard := getattr(self, "_guard", None):
+            guard(paths)
+
+
+Result = TypeVar("Result", bound=Saveable)
+
+
+def guarded(result: Result, guard: Callable[[Iterable[Source]], None]) -> Result:
+    """The result, which from now on shows the guard the files that it is about to write."""
+    object.__setattr__(result, "_guard", guard)  # results are frozen
+    return result
 
 
 def check_folder(folder: Source | None) -> None:

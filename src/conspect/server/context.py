@@ -17,7 +17,7 @@ from conspect.answering.results import SearchResult
 from conspect.library import Library
 from conspect.server.access import Authenticator, Caller
 from conspect.server.jobs import Job, Jobs, JobStatus
-from conspect.server.submissions import Of, open_submissions
+from conspect.server.submissions import Of
 
 Result = TypeVar("Result")
 
@@ -45,7 +45,7 @@ class Site:
         library = self.library
         if of == "submissions":
             with self._opening:
-                library = self._submissions = self._submissions or open_submissions(library)
+                library = self._submissions = self._submissions or library.submissions_library()
         return library.view(remote=True, progress=job.workers.progress if job else None)
 
     def close(self) -> None:

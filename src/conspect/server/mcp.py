@@ -158,7 +158,7 @@ class _StrictServer(MCPServer[Any]):
 
 def mcp_server(library: Library) -> MCPServer[Any]:
     """The MCP server for a library, which must exist."""
-    library.snapshot()
+    library.open()
     server = _StrictServer(
         "conspect", instructions=_INSTRUCTIONS, version=version("conspect"), log_level="WARNING"
     )

@@ -40,7 +40,7 @@ class Server:
             )
         if not library.exists:
             library.create(fast=self.settings.fast)
-        library.snapshot()
+        library.open()
         self.site = Site(library, Authenticator(library, self.settings))
         self._server = uvicorn.Server(self._configured())
         self._socket = _listen(self.settings)

@@ -197,6 +197,29 @@ class Session:
 
 
 @dataclass(frozen=True, slots=True)
+class LastSorted:
+    """How a library was last sorted. `answers` is None if some document has not been sorted.
+
+    `unlearned` counts the decisions that were made or taken back since.
+    """
+
+    names: dict[str, str]
+    label_column: str | None
+    text_column: str | None
+    known_column: str | None
+    answers: list[Categorized] | None
+    unlearned: int
+
+
+@dataclass(frozen=True, slots=True)
+class LastPlanned:
+    """The conditions that chose a programme's papers, and a number that changes with each edit."""
+
+    where: list[str]
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
 class ClusterScores:
     """How well one clustering agrees with known labels. Only entropy is better when lower."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from conspect.algebra.rows import count_matrix
 from conspect.errors import InputError, LimitError
-from conspect.output.files import replacing
+from conspect.output.files import Saveable, replacing
 from conspect.output.tables import write_table
 from conspect.records import Source
 from conspect.words.word_index import WordIndex
@@ -23,7 +23,7 @@ MOST_COLUMNS = 16_000  # about all that a spreadsheet holds
 
 
 @dataclass(frozen=True, slots=True)
-class TermDocumentMatrix:
+class TermDocumentMatrix(Saveable):
     """How often each term (a row) occurs in each document (a column)."""
 
     counts: csr_array
@@ -32,7 +32,7 @@ class TermDocumentMatrix:
 
     def save(self, path: Source) -> list[Path]:
         """Write a table (.csv, .xlsx), or Matrix Market (.mtx) with two tables of its names."""
-        target = Path(path)
+        self._check(matrix_files(target := Path(path)))
         if target.suffix.lower() == ".mtx":
             return self._save_sparse(target)
         if target.suffix.lower() not in (".csv", ".xlsx"):

@@ -13,7 +13,7 @@ from conspect.library import Library
 from conspect.server.context import Editor, RequestContext
 from conspect.server.prose import Prose
 from conspect.server.rendering import paged, render
-from conspect.server.submissions import Of, sorting_store
+from conspect.server.submissions import Of
 from conspect.sorting.results import Categorized, by_number, expected_errors, unsure_pile
 
 router = APIRouter(prefix="/sort")
@@ -29,10 +29,8 @@ _OPENING = 3_000  # characters of a document that are shown to judge it by
 @router.get("")
 def set_up(context: Editor, of: Of = "submissions", page: int = 1) -> Response:
     """The documents and their files, and the categories' names or examples."""
-    from conspect.sorting.conference.submissions import latest_report
-
     library = context.site.library_of(of)
-    files, setup = library.submissions(), sorting_store(library).setup()
+    files, setup = library.submissions(), library.last_sorted()
     examples = [file for file in files if file.role == "examples"]
     papers = [file for file in files if file.role != "examples" and of == "submissions"]
     sample = islice(library.export(), _SAMPLED)
@@ -43,7 +41,7 @@ def set_up(context: Editor, of: Of = "submissions", page: int = 1) -> Response:
         of=of,
         documents=library.status().documents,
         files=paged(papers, page, _FILES),
-        latest=latest_report(library.entries) if of == "submissions" else None,
+        latest=library.last_submitted() if of == "submissions" else None,
         setup=setup,
         names="\n".join(": ".join(filter(None, pair)) for pair in setup.names.items()),
         examples=examples,
@@ -125,17 +123,15 @@ def table(
 @router.get("/programme")
 def programme(context: Editor, of: Of = "submissions") -> Response:
     """The sessions, to plan and to edit."""
-    from conspect.sorting.conference.programme import TOPIC
-
     library, job, sessions = context.site.library_of(of), None, None
-    if revision := library.entries.keys(TOPIC) and library.entries.revision(TOPIC):
+    if planned := library.last_planned():
         job, sessions = context.page_job(
             "Planning",
-            (of, revision),
+            (of, planned.revision),
             lambda it: context.site.library_of(of, it).programme(),
             lasting=False,
         )
-    where = library.entries.get(TOPIC, "where", [])
+    where = planned.where if planned else []
     return render(
         context.request, "sort/programme.html", of=of, job=job, sessions=sessions, where=where
     )
@@ -144,15 +140,14 @@ def programme(context: Editor, of: Of = "submissions") -> Response:
 def _sorting(context: RequestContext, of: Of) -> tuple[Library, list[Categorized], dict[str, Any]]:
     """The stored table, once any new documents are in it, and what its pages all show."""
     library, job = context.site.library_of(of), None
-    store = sorting_store(library)
-    if (answers := store.table()) is None and store.categories():
+    if (answers := (last := library.last_sorted()).answers) is None and library.categories():
         job, answers = context.page_job(
             "Sorting",
             of,
             lambda it: context.site.library_of(of, it).categorize(keep=True),
             lasting=False,
         )
-    answers, categories, decisions = answers or [], store.categories(), store.corrections()
+    answers, categories, decisions = answers or [], library.categories(), library.corrections()
     given = {each.document for each in answers if each.given}
     shared = {
         "of": of,
@@ -161,7 +156,7 @@ def _sorting(context: RequestContext, of: Of) -> tuple[Library, list[Categorized
         "counts": Counter(answer.category for answer in answers),
         "errors": round(expected_errors(answers)),
         "moved": sum(bool(answer.moved_from) for answer in answers),
-        "unlearned": store.unlearned(),
+        "unlearned": last.unlearned,
         "decided": [id for id in decisions if id in given],
         "waiting": Counter(name for id, name in decisions.items() if id not in given),
     }

@@ -64,7 +64,7 @@ def annotate(
     own = [annotation for annotation in everywhere if annotation.document == shown.id]
     job, found, proposing = None, None, using == "dictionary"
     if using and not (proposing and accepted):
-        key = shown.id, *_state(library, using)
+        key = shown.id, using, library.findings_revision(using)
         job, found = context.page_job("Extracting", key, lambda it: _found(it, using, [shown.id]))
     cells = [Cell(a.label, a.text, a.start, a.event) for a in own if a.kind == "role"]
     proposals = _proposals(found[0], cells, rejected.split()) if found and proposing else []
@@ -117,7 +117,8 @@ def extractions(context: Editor, using: str = "", page: int = 1) -> Response:
     """What a model finds throughout the library. The dictionary's events come doubtful first."""
     library, models = context.library, context.library.models()
     name = using or models[0]
-    job, found = context.page_job("Extracting", _state(library, name), lambda it: _found(it, name))
+    key = name, library.findings_revision(name)
+    job, found = context.page_job("Extracting", key, lambda it: _found(it, name))
     results = [each for each in found or () if each.extractions or each.relations]
     labels = Counter(e.role for result in results for e in result.extractions)
     labels.update(relation.label for result in results for relation in result.relations)
@@ -147,17 +148,6 @@ def kinds(context: Editor) -> Response:
 
 def _found(library: Library, model: str, ids: list[str] | None = None) -> list[Extracted]:
     return library.extract(using=model, documents=ids, keep=False)
-
-
-def _state(library: Library, model: str) -> tuple[str, int, int]:
-    """What tells a model's findings from those before it was last learned or corrected."""
-    from conspect.extraction.examples.accepted import ACCEPTED
-    from conspect.extraction.examples.annotations import TOPIC
-
-    written = sum(
-        path.stat().st_mtime_ns for path in library.path.glob("models/*") if path.name == model
-    )
-    return model, written, sum(map(library.entries.revision, (ACCEPTED, TOPIC)))
 
 
 def _cells(result: Extracted) -> list[Cell]:

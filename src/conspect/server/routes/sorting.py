@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from typing import Annotated, Any
 
 from fastapi import Response, UploadFile
@@ -15,7 +14,7 @@ from conspect.server.context import Editor, Reader
 from conspect.server.routes.models import kept_model, model_place
 from conspect.server.routes.router import Routes
 from conspect.server.routes.shapes import AS_JOB, Files, Label, TableFormat, Text, as_file, written
-from conspect.server.submissions import Of, examples_folder, sorting_store, uploaded_examples
+from conspect.server.submissions import Of, examples_folder, uploaded_examples
 from conspect.sorting.results import (
     Categorized,
     CategoryScores,
@@ -81,13 +80,10 @@ def add_examples(
     sent.keep_in(examples_folder(context.site.library_of(of)))
 
 
-@router.verb("DELETE", "/examples")
+@router.verb("DELETE", "/examples", Library.clear_examples)
 def clear_examples(context: Editor, of: Of = "library") -> None:
     """Delete the uploaded examples. The names stay, for the next sorting."""
-    library = context.site.library_of(of)
-    for folder in uploaded_examples(library):
-        shutil.rmtree(folder)
-        sorting_store(library).forget_examples()
+    context.site.library_of(of).clear_examples()
 
 
 @router.verb("POST", "/categorize", Library.categorize, responses=AS_JOB)

@@ -109,9 +109,20 @@ class SubmittedFiles:
         role = self._role(name)
         self._drop([name])
         if role == "examples" and "examples" not in self._roles().values():
-            shutil.rmtree(self._folder / FOLDERS["examples"])
-            SortingStore(self._entries, self._snapshot()).forget_examples()
+            self.clear_examples()
         self._entries.delete(TOPIC, "latest")
+
+    def clear_examples(self) -> None:
+        """Delete the examples. Their categories' names stay."""
+        if (folder := self._folder / FOLDERS["examples"]).exists():
+            shutil.rmtree(folder)
+            SortingStore(self._entries, self._snapshot()).forget_examples()
+
+    def latest(self) -> Submitted | None:
+        """What the files that came last changed."""
+        if (kept := self._entries.get(TOPIC, "latest")) is None:
+            return None
+        return Submitted(**kept | {"skipped": [Skipped(**each) for each in kept["skipped"]]})
 
     def clear(self) -> None:
         """Delete every file but the examples, and all that was decided or planned."""
@@ -257,12 +268,6 @@ class SubmittedFiles:
         if (role := self._roles().get(name)) is None:
             raise NotFoundError(f"no submitted file is named {name!r}. Give its name as listed.")
         return role
-
-
-def latest_report(entries: Entries) -> Submitted | None:
-    """What the files that came last changed."""
-    kept = entries.get(TOPIC, "latest")
-    return kept and Submitted(**kept | {"skipped": [Skipped(**each) for each in kept["skipped"]]})
 
 
 def listed_authors(snapshot: Snapshot) -> dict[str, list[Author]]:
