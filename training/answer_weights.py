@@ -30,12 +30,12 @@ import conspect
 from conspect.answering import close_reading, coverage, quotable, rerank, sentence
 from conspect.answering.answer import corrected, leading_candidates
 from conspect.answering.answer_span import answering_segments
-from conspect.answering.fitted import MODELS, Floats, probability, weights
+from conspect.answering.fitted import MODELS, Floats, cross_encoder, probability, weights
 from conspect.answering.kinds.prediction import kinds_of
 from conspect.answering.question import Question, about_subject, question_of
 from conspect.answering.ranking_features import ranking_features
 from conspect.answering.sentence import Candidates
-from conspect.language.cross_encoder import cross_encoder
+from conspect.language.cross_encoder import Encoding, Pair
 from conspect.search.options import Options
 from conspect.search.request import Request, Scored
 from conspect.search.retrieval import request_for, retrieve
@@ -152,9 +152,9 @@ def remembered_encodings(path: Path) -> Iterator[None]:
     model, known = cross_encoder(), pickle.loads(path.read_bytes()) if path.exists() else {}
     encode = model._encode
 
-    def remembering(question: list[int], parts: list[list[int]]) -> Any:
-        if (key := hash(tuple(map(tuple, [question, *parts])))) not in known:
-            known[key] = encode(question, parts)
+    def remembering(pair: Pair) -> Encoding:
+        if (key := hash((*pair.tokens, *(span.start for span in pair.spans)))) not in known:
+            known[key] = encode(pair)
         return known[key]
 
     model._encode = remembering

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import erf, softmax
 
 import conspect
+from conspect.answering import fitted
 from conspect.errors import InputError, ModelError
 from conspect.language import cross_encoder
 from conspect.language.hub import fetch
@@ -174,10 +175,8 @@ def test_the_result_says_whether_it_was_reranked(course, fast_course, monkeypatc
     def offline():
         raise ModelError("no network")
 
-    monkeypatch.setattr(cross_encoder, "CrossEncoder", offline)
-    monkeypatch.setattr(
-        "conspect.answering.rerank.cross_encoder", cross_encoder.cross_encoder.__wrapped__
-    )
+    monkeypatch.setattr(fitted, "CrossEncoder", offline)
+    monkeypatch.setattr("conspect.answering.rerank.cross_encoder", fitted.cross_encoder.__wrapped__)
     result = course.search("What is a loop?")
     assert not result.reranked and result.hits[0].heading.startswith("Loops")
     assert result.notes == ("Not re-ranked: no network",)
@@ -219,7 +218,8 @@ def test_the_quantized_reranker_matches_the_published_model():
     question = "Why does ice float?"
     passages = ["Ice floats as it is less dense than water.", "Ice is cold.", "Taxes rose in May."]
     asked = list(tokenizer.encode(question).ids)
-    encodings = cross_encoder.cross_encoder().encode(question, [[one] for one in passages])
+    model = cross_encoder.CrossEncoder()
+    encodings = model.encode([model.pair(question, [one]) for one in passages])
     scores = [encoding.log_odds for encoding in encodings]
     for passage, score in zip(passages, scores, strict=True):
         rest = list(tokenizer.encode(passage).ids)[1:]

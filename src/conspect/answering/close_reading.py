@@ -13,11 +13,11 @@ from itertools import islice
 
 import numpy as np
 
-from conspect.answering.fitted import Floats, linear, weights
+from conspect.answering.fitted import Floats, cross_encoder, linear, weights
 from conspect.answering.kinds.kind_features import own_heading
 from conspect.answering.question import Question, asks_why
 from conspect.answering.sentence import UNREAD, Candidates, candidates_in
-from conspect.language.cross_encoder import Encoding, cross_encoder
+from conspect.language.cross_encoder import Encoding, Pair
 from conspect.numeric import softmax
 from conspect.records import Passage
 
@@ -45,16 +45,17 @@ def encoded(
 ) -> list[tuple[Candidates, list[int], Encoding]]:
     """For each passage, its candidates, the places of those that were shown, and their encoding."""
     each = [candidates_in(passage, question) for passage in passages]
-    shown = [_shown(question, one) for one in each]
-    texts = [
-        [f"{_place(one.passage)}.".lstrip("."), *(one.segments[at].text for at in places)]
-        for one, places in zip(each, shown, strict=True)
-    ]
-    encodings = cross_encoder().encode(question.text, texts)
-    return [
-        (one, places[: max(len(encoding.states) - 1, 0)], encoding)
-        for one, places, encoding in zip(each, shown, encodings, strict=True)
-    ]
+    shown = [passage_pair(question, one) for one in each]
+    encodings = cross_encoder().encode([pair for pair, _ in shown])
+    return list(zip(each, [places for _, places in shown], encodings, strict=True))
+
+
+def passage_pair(question: Question, candidates: Candidates) -> tuple[Pair, list[int]]:
+    """A passage as it is read, after its title, and the places of the segments that fit."""
+    places, title = _shown(question, candidates), f"{_place(candidates.passage)}.".lstrip(".")
+    texts = [candidates.segments[at].text for at in places]
+    pair = cross_encoder().pair(question.text, [title, *texts])
+    return pair, places[: len(pair.spans[1:])]
 
 
 def _place(passage: Passage) -> str:
@@ -103,12 +104,12 @@ def alone(
         np.argsort(-one.scores, kind="stable")[:count].tolist()
         for one, count in zip(passages, counts, strict=False)
     ]
-    texts = [
-        [f"{_place(one.passage)}:".lstrip(":"), _in_context(one, at)[:SENTENCE_CHARACTERS]]
+    pairs = [
+        sentence_pair(question, one, at)
         for one, places in zip(passages, best, strict=True)
         for at in places
     ]
-    encodings, found = iter(cross_encoder().encode(question.text, texts)), []
+    encodings, found = iter(cross_encoder().encode(pairs)), []
     for one, places in zip(passages, best, strict=True):
         odds = np.array([encoding.log_odds for encoding in islice(encodings, len(places))])
         features = {
@@ -121,9 +122,11 @@ def alone(
     return found
 
 
-def _in_context(candidates: Candidates, at: int) -> str:
-    """A segment's text, after the signature that it describes and before what it leads in."""
+def sentence_pair(question: Question, candidates: Candidates, at: int) -> Pair:
+    """A segment as it is read: after the signature that it describes, before what it leads in."""
     segments = candidates.segments
     first = at - bool(candidates.features["follows signature"][at])
     last = at + (segments[at].form == "signature" or segments[at].text.endswith(":"))
-    return " ".join(one.text for one in segments[first : last + 1])
+    text = " ".join(one.text for one in segments[first : last + 1])
+    title = f"{_place(candidates.passage)}:".lstrip(":")
+    return cross_encoder().pair(question.text, [title, text[:SENTENCE_CHARACTERS]])

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from conspect.language.cross_encoder import CrossEncoder
+
 Floats = NDArray[np.float64]
 
 MODELS = Path(__file__).parent / "models"
@@ -21,6 +23,12 @@ MODELS = Path(__file__).parent / "models"
 def weights() -> dict[str, Any]:
     """For each linear model, its weight for each named feature."""
     return dict(json.loads((MODELS / "weights.json").read_bytes()))
+
+
+@cache
+def cross_encoder() -> CrossEncoder:
+    """The process's one re-ranker. A `ModelError` if it cannot be had yet."""
+    return CrossEncoder()
 
 
 def linear(model: str, features: Mapping[str, Floats] | Mapping[str, float]) -> Floats:

@@ -13,13 +13,12 @@ import numpy as np
 
 from conspect.answering.close_reading import read_passages, read_sentences
 from conspect.answering.feedback.rocchio import Verdicts
-from conspect.answering.fitted import Floats, weights
+from conspect.answering.fitted import Floats, cross_encoder, weights
 from conspect.answering.kinds.prediction import Kinds
 from conspect.answering.question import Question
 from conspect.answering.ranking_features import ranking_features
 from conspect.answering.sentence import Candidates
 from conspect.errors import ModelError
-from conspect.language.cross_encoder import cross_encoder
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.languages import ENGLISH
 from conspect.numeric import TINY

@@ -25,15 +25,23 @@ class Bert:
     """It may be shared between threads.
 
     With `first_only`, its last layer computes only the first token's state, as a classifier needs.
+    An `adapter` changes a tensor by the product of its matrices "NAME up" and "NAME down".
     """
 
-    def __init__(self, config: Mapping[str, Any], path: Path, *, first_only: bool = False) -> None:
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        path: Path,
+        *,
+        first_only: bool = False,
+        adapter: Mapping[str, NDArray[Any]] | None = None,
+    ) -> None:
         from safetensors import safe_open
 
         if config["hidden_act"] != "gelu":
             raise ValueError("only GELU is implemented")
         file: Any = safe_open(path, "numpy")
-        self._file = file
+        self._file, self._adapter = file, adapter or {}
         names = file.keys()
         self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in names}
         # The table of words is most of a model, so only the rows that a text needs are read.
@@ -45,8 +53,12 @@ class Bert:
         self._session = open_session(_Graph(self, config).model(first_only=first_only))
 
     def weight(self, name: str) -> Floats:
-        """One of the published tensors."""
-        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+        """One of the published tensors, with the adapter's change."""
+        tensor = np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+        if f"{name} up" not in self._adapter:
+            return tensor
+        up, down = (self._adapter[f"{name} {part}"].astype(np.float32) for part in ("up", "down"))
+        return np.asarray(tensor + (up @ down).reshape(tensor.shape))
 
     def states(self, first: Sequence[int], second: Sequence[int] = ()) -> tuple[Floats, Floats]:
         """The tokens' states in the last layer and in the one below, for one text or a pair."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from os import cpu_count
 from typing import NamedTuple
@@ -32,6 +32,17 @@ MOST_CHARACTERS = 16 * PAIR_TOKENS  # more text than this cannot fit, so it is n
 REMEMBERED = 16_384  # sentences: memory against tokenizing a popular one again
 
 
+class Pair(NamedTuple):
+    """The tokens of a question, which are the first `asked`, and of a text in parts.
+
+    `spans` are the places of the parts that fitted.
+    """
+
+    tokens: list[int]
+    asked: int
+    spans: list[slice]
+
+
 class Encoding(NamedTuple):
     """The log-odds that a text answers, from about -11 to 11, and what led to them.
 
@@ -44,12 +55,15 @@ class Encoding(NamedTuple):
 
 
 class CrossEncoder:
-    """The published weights, quantized as they load. It may be shared between threads."""
+    """The published weights, fetched on first use and quantized as they load.
 
-    def __init__(self) -> None:
+    An `adapter`, as `Bert` takes it, fits them to a task. It may be shared between threads.
+    """
+
+    def __init__(self, adapter: Mapping[str, NDArray[np.float16]] | None = None) -> None:
         vocabulary, tensors = fetch(MODEL, FILES)
         self._tokenizer = open_tokenizer(vocabulary, None)
-        self._bert = Bert(CONFIG, tensors, first_only=True)
+        self._bert = Bert(CONFIG, tensors, first_only=True, adapter=adapter)
         weight = self._bert.weight
         self._pooler = weight("pooler.dense.weight"), weight("pooler.dense.bias")
         self._classifier = weight("classifier.weight")[0], weight("classifier.bias")[0]
@@ -60,32 +74,31 @@ class CrossEncoder:
         """How many tokens of a text fit beside a question."""
         return PAIR_TOKENS - min(len(self.tokens(question)), QUESTION_TOKENS) - 3
 
-    def encode(self, question: str, texts: Sequence[Sequence[str]]) -> list[Encoding]:
-        """Read a question with each text, which is given as its parts."""
+    def pair(self, question: str, parts: Sequence[str]) -> Pair:
+        """A question and as much of a text as fits beside it."""
         asked = [self._opening, *self.tokens(question)[:QUESTION_TOKENS], self._closing]
-        tokenized = [list(map(self.tokens, parts)) for parts in texts]
+        told = list(map(self.tokens, parts))
+        tokens = [*chain(asked, *told)][: PAIR_TOKENS - 1]
+        edges = pairwise(accumulate(map(len, told), initial=len(asked)))
+        spans = [slice(start, end) for start, end in edges if start < len(tokens)]
+        return Pair([*tokens, self._closing], len(asked), spans)
+
+    def encode(self, pairs: Sequence[Pair]) -> list[Encoding]:
+        """Read each pair."""
         # One pair a call: dynamic quantization would make a score depend on its batch.
         # The longest go first, so that no thread is left with one at the end.
-        order = sorted(range(len(texts)), key=lambda at: -sum(map(len, tokenized[at])))
+        order = sorted(range(len(pairs)), key=lambda at: -len(pairs[at].tokens))
         with ThreadPoolExecutor(cpu_count()) as pool:
-            found = pool.map(partial(self._encode, asked), [tokenized[at] for at in order])
+            found = pool.map(self._encode, [pairs[at] for at in order])
             by_place = dict(zip(order, found, strict=True))
-        return [by_place[at] for at in range(len(texts))]
+        return [by_place[at] for at in range(len(pairs))]
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text[:MOST_CHARACTERS], add_special_tokens=False).ids)
 
-    def _encode(self, question: list[int], parts: list[list[int]]) -> Encoding:
-        tokens = [*chain(question, *parts)][: PAIR_TOKENS - 1]
-        last, below = self._bert.states(question, [*tokens[len(question) :], self._closing])
+    def _encode(self, pair: Pair) -> Encoding:
+        last, below = self._bert.states(pair.tokens[: pair.asked], pair.tokens[pair.asked :])
         pooled = np.tanh((self._pooler[0] * last[0]).sum(axis=1) + self._pooler[1])
-        edges = pairwise(accumulate(map(len, parts), initial=len(question)))
-        spans = [below[start:end] for start, end in edges if start < len(tokens)]
-        states = np.array([span.sum(axis=0) / max(len(span), 1) for span in spans])
+        parts = [below[span] for span in pair.spans]
+        states = np.array([part.sum(axis=0) / max(len(part), 1) for part in parts])
         return Encoding(float(self._classifier[0] @ pooled + self._classifier[1]), states)
-
-
-@cache
-def cross_encoder() -> CrossEncoder:
-    """The process's one copy, fetched on first use. A `ModelError` if it cannot be had yet."""
-    return CrossEncoder()
