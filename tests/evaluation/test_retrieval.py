@@ -64,6 +64,14 @@ def test_files_may_be_judged_by_the_end_of_their_id(library_of):
     assert [note.rpartition("(")[2] for note in result.notes] == ["'3').", "'4').", "'gone')."]
 
 
+def test_judgements_may_spell_a_number_another_way(library_of):
+    library = library_of({"007": "Moths fly to lamps.", "1103": "Bees make honey."})
+    judged = {"1.0": {"7": 1}, "2.0": {"1,103": 1}}
+    result = library.evaluate({"1": "moths", "2": "honey"}, judged, rankers=["bm25"])
+    assert [(row.query, row.map) for row in result.per_query] == [("1", 1), ("2", 1)]
+    assert not result.notes
+
+
 def test_cranfields_judgements_count_queries_by_position(library_of):
     queries = {"1": "moths", "2": "honey", "4": "oil"}
     judgements = {"1": {"week/moths.md": 1}, "2": {"b": 1}, "3": {"c": 1}}

@@ -90,6 +90,24 @@ def test_spellings_of_one_label_or_string_fall_together(read):
     assert [example.links[0][:2] for example in examples] == [("near", (0, n)) for n in (5, 4, 4)]
 
 
+def test_a_spreadsheet_s_number_names_the_file_that_has_its_zeros(tmp_path):
+    (table := tmp_path / "marked.csv").write_text("document,Place\n7,Lyon\n")
+    [example] = ExampleReader(Workers(1), lambda: [Document("news/007.txt", TEXT)]).examples(table)
+    assert example.document.id == "news/007.txt"
+
+
+def test_a_class_of_words_is_one_in_either_form_of_its_accents(tmp_path):
+    (table := tmp_path / "seeds.csv").write_text(
+        "class,word\nÉtat,Ohio\nE\u0301tat,Utah\n", "utf-8"
+    )
+    assert word_lists(table) == {"État": ["Ohio", "Utah"]}
+
+
+def test_examples_may_be_one_json_list(read):
+    record = f'{{"text": "{TEXT}", "spans": {SPANS}}}'
+    assert read("a.json", f"[\n{record}\n]")[0].spans == read("a.jsonl", record)[0].spans != ()
+
+
 def test_folders_tell_relevance(tmp_path):
     for side in ("Relevant", "irrelevant"):
         (tmp_path / side).mkdir()

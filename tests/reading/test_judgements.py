@@ -21,6 +21,8 @@ def file(tmp_path_factory):
     ("name", "text"),
     [
         ("q.jsonl", '{"_id": 1, "text": "moths, lamps"}\n{"id": "2", "text": "query"}'),
+        ("q.json", '[\n {"id": 1, "text": "moths, lamps"},\n {"id": 2, "text": "query"}\n]'),
+        ("q.json", '{"id": 1, "text": "moths, lamps"}\n{"id": 2, "text": "query"}\n'),
         ("q.txt", "moths, lamps\n\nquery\n"),
         ("q.tsv", "1\tmoths, lamps\n2\tquery\n"),
         ("q.csv", "My queries\nQuery ID;Question\n1;moths, lamps\n;\n2;query\n"),
@@ -35,6 +37,11 @@ def file(tmp_path_factory):
 )
 def test_queries_in_each_form(file, name, text):
     assert read_queries(file(name, text)) == {"1": "moths, lamps", "2": "query"}
+
+
+def test_a_list_under_the_suffix_of_json_lines_is_named_as_one(file):
+    with pytest.raises(InputError, match=r"line 1, opens a list.*\.json\."):
+        read_queries(file("q.jsonl", '[\n {"id": 1, "text": "moths"}\n]'))
 
 
 @pytest.mark.parametrize(

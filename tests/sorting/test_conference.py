@@ -108,6 +108,12 @@ def test_slots_as_people_save_them(slots, text, minutes):
     assert read_slots(slots(text), minutes) == read_slots(slots(), None)
 
 
+@pytest.mark.parametrize("days", [("15/03/2027", "02/03/2027"), ("03/15/2027", "03/02/2027")])
+def test_one_date_settles_how_the_others_are_read(slots, days):
+    read = read_slots(slots("Day,Start,Talks\n{},9:00,4\n{},9:00,4\n".format(*days)), None)
+    assert [slot.day for slot in read] == ["2027-03-02", "2027-03-15"]
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

@@ -155,8 +155,9 @@ def test_public_mail_domains_are_no_institution(three, write):
         "Paper ID\tReviewer Email\tBid\n1\tc@x.example\t5 - Eager\n"
         "1\ta@x.example\tNot Willing\n1\tb@x.example\tConflict\n8\ta@x.example\tEager\n",
         "13,1,yes\n11,1,no\n12,1,conflict\n99,1,maybe\n",
+        "13.0,1.0,10.0\n11.0,1.0,-10.0\n12.0,1.0,-100.0\n99.0,1.0,0.0\n",
     ],
-    ids=["plain", "hotcrp", "cmt", "easychair"],
+    ids=["plain", "hotcrp", "cmt", "easychair", "pandas"],
 )
 def test_bids_in_each_systems_words(three, write, bids):
     rows = "".join(f"{11 + at},{name},{name}@x.example,standard\n" for at, name in enumerate("ABC"))

@@ -66,5 +66,5 @@ def _has_unread_corrections(library: LibraryBase, path: Path) -> bool:
     except InputError:  # it is no table with corrections in it
         return False
     store = SortingStore(library.entries, library.snapshot()) if library.exists else None
-    kept = store.corrections() if store else {}
+    kept, typed = (store.corrections(), store.by_own_ids(typed)) if store else ({}, typed)
     return any(category_key(kept.get(id, "")) != category_key(typed[id]) for id in typed)

@@ -12,6 +12,7 @@ import numpy as np
 
 from conspect.errors import InputError
 from conspect.reading.judgements import Judgements, read_judgements, read_queries
+from conspect.reading.values import KnownIds
 from conspect.records import Source
 from conspect.store.snapshot import Snapshot
 
@@ -44,6 +45,7 @@ def load_test(
     if _judged_by_position(texts, judged):
         texts = {str(position): text for position, text in enumerate(texts.values(), 1)}
         notes.append("The judgements count queries by position, as Cranfield's do; matched so.")
+    judged = _by_query(KnownIds(texts), judged)
     if not texts.keys() & judged.keys():
         raise InputError(
             f"no query is judged: the queries have ids such as {_some(texts)}, and the judgements "
@@ -107,6 +109,13 @@ def _judged_by_position(queries: Collection[str], judged: Collection[str]) -> bo
     return numbered and set(judged) == positions != set(queries)
 
 
+def _by_query(known: KnownIds, judged: Mapping[str, Mapping[str, int]]) -> Judgements:
+    matched: Judgements = defaultdict(dict)
+    for query, grades in judged.items():
+        matched[known.meant_by(query)].update(grades)
+    return dict(matched)
+
+
 def _in_library_ids(snapshot: Snapshot, judged: Mapping[str, Mapping[str, int]]) -> Judgements:
     """Judgements may name a file by the end of its id, with or without its suffix."""
     unknown = {id for grades in judged.values() for id in grades if id not in snapshot}
@@ -117,12 +126,12 @@ def _in_library_ids(snapshot: Snapshot, judged: Mapping[str, Mapping[str, int]])
         for ending in ("/".join(parts[at:]) for at in range(len(parts))):
             for name in {ending, splitext(ending)[0]} & wanted:
                 meanings[name].add(id)
-    own = {}
+    own, known = {}, KnownIds(snapshot.ids if unknown else ())
     for name in sorted(unknown):
         ids = sorted(meanings[name] or meanings[unquote(name)])
         if len(ids) > 1:
             raise InputError(f"the judged {name!r} could be {_some(ids)}. Give its whole id.")
-        own[name] = ids[0] if ids else name
+        own[name] = ids[0] if ids else known.meant_by(name)
     return {
         query: {own.get(id, id): grade for id, grade in grades.items()}
         for query, grades in judged.items()

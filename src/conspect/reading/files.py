@@ -1,6 +1,5 @@
 """Which documents does a file hold? The one entry to every format's reader."""
 
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -15,7 +14,7 @@ from conspect.reading.archives import (
 )
 from conspect.reading.bibliographies import BIBLIOGRAPHIES, bibliography_records, linked_pdf
 from conspect.reading.content import Content, as_paper, one_line
-from conspect.reading.jsonl import JSON_LINES, as_object, parse_json, scan_objects
+from conspect.reading.jsonl import JSON_LINES, json_objects, scan_objects
 from conspect.reading.limits import (
     INSTALL_OCR,
     MAX_ARCHIVE_DEPTH,
@@ -147,7 +146,7 @@ def _read(name: str, stream: BinaryIO, context: _Context) -> _Items:
     if suffix in _CONTAINERS:
         return _read_container(name, stream, context)
     if suffix == ".json":
-        return _read_json(name, _whole(stream, MAX_TEXT_BYTES), columns)
+        return record_documents(name, json_objects(_whole(stream, MAX_TEXT_BYTES)), columns)
     if suffix in BIBLIOGRAPHIES:
         return _read_bibliography(name, decode(_whole(stream, MAX_TEXT_BYTES)), context)
     head = stream.read(_HEAD_BYTES)
@@ -249,20 +248,6 @@ def described(paper: Document, entry: Document) -> Document:
     metadata = paper.metadata | entry.metadata | abstract
     metadata.pop("file", None)
     return replace(paper, title=entry.title or paper.title, metadata=metadata)
-
-
-def _read_json(name: str, data: bytes, columns: Columns) -> _Items:
-    """A list of records, one record, or JSON Lines under the wrong suffix."""
-    try:
-        value = parse_json(data)
-    except UnreadableError:
-        if not data.partition(b"\n")[0].rstrip().endswith(b"}"):
-            raise
-        return record_documents(name, scan_objects(io.BytesIO(data)), columns)
-    if isinstance(value, dict) and isinstance(value.get("notes"), list) and "text" not in value:
-        value = value["notes"]  # as OpenReview's API answers
-    records = value if isinstance(value, list) else [value]
-    return record_documents(name, enumerate(map(as_object, records), 1), columns)
 
 
 def _document(name: str, content: Content) -> Document:

@@ -11,22 +11,45 @@ from typing import Any, BinaryIO
 import orjson
 
 from conspect.errors import InputError
-from conspect.reading.limits import MAX_TEXT_BYTES, MEGABYTE, UnreadableError, too_large
-from conspect.reading.text import decode, encodable, opened
+from conspect.reading.limits import (
+    MAX_TEXT_BYTES,
+    MEGABYTE,
+    UnreadableError,
+    read_within,
+    too_large,
+)
+from conspect.reading.text import decode, encodable, opened, suffix_of
 from conspect.records import Source
 
 JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
 
 Object = dict[str, Any]
 
+_LISTED = "opens a list. Write an object on each line, or end the file's name with .json."
+
 
 def read_objects(path: Source) -> Iterator[tuple[int, Object]]:
-    """Each object of a JSON Lines file with its line number. A bad line is an `InputError`."""
+    """Each object with its line number, or its place in a list. A bad one is an `InputError`."""
     with opened(path) as stream:
-        for line, item in scan_objects(stream):
+        whole = suffix_of(path) == ".json"
+        items = json_objects(read_within(stream, MAX_TEXT_BYTES)) if whole else scan_objects(stream)
+        for line, item in items:
             if isinstance(item, UnreadableError):
                 raise InputError(f"{path}, line {line}, {item.reason}")
             yield line, item
+
+
+def json_objects(data: bytes) -> Iterator[tuple[int, Object | UnreadableError]]:
+    """A list of records, one record, or JSON Lines under the wrong suffix."""
+    try:
+        value = parse_json(data)
+    except UnreadableError:
+        if not data.lstrip().partition(b"\n")[0].rstrip().endswith(b"}"):
+            raise
+        return scan_objects(io.BytesIO(data))
+    if isinstance(value, dict) and isinstance(value.get("notes"), list) and "text" not in value:
+        value = value["notes"]  # as OpenReview's API answers
+    return enumerate(map(as_object, value if isinstance(value, list) else [value]), 1)
 
 
 def scan_objects(stream: BinaryIO) -> Iterator[tuple[int, Object | UnreadableError]]:
@@ -37,7 +60,8 @@ def scan_objects(stream: BinaryIO) -> Iterator[tuple[int, Object | UnreadableErr
         try:
             yield number, as_object(parse_json(line))
         except UnreadableError as error:
-            yield number, error
+            listed = number == 1 and line.lstrip().startswith(b"[")
+            yield number, UnreadableError("damaged", _LISTED) if listed else error
 
 
 def parse_json(data: bytes) -> Any:

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 Number = int | float
@@ -17,6 +19,8 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
+_PLAIN = str.maketrans("−０１２３４５６７８９", "-0123456789")
+_WHOLE = re.compile(rf"(\d+|[1-9]\d{{0,2}}(?:[,{_GROUPING}]\d{{3}})+)(?:[.,]00?)?", re.ASCII)
 _UNIT = re.compile("[%$€£¥]")
 _AMOUNT = re.compile(r"(-|\((?=[$€£¥].*\)$))?[$€£¥]?\s?(-?[\d.,'’\s]*\d)\s?([%$€£¥])?(?(1)\)?)")
 # Postcodes, telephone numbers and long ids; and amounts, whose signs a number would lose.
@@ -42,7 +46,7 @@ def as_number(value: object, decimal: str = ".") -> Number | None:
         return value if not isinstance(value, bool) and abs(value) < math.inf else None
     if not isinstance(value, str):
         return None
-    text = value.strip().replace("−", "-")
+    text = value.strip().translate(_PLAIN)
     if len(text) <= 40 and _UNIT.search(text) and (amount := _AMOUNT.fullmatch(text)):
         number = as_number("-" * bool(amount[1]) + amount[2], decimal)
         return round(number / 100, 14) if number and amount[3] == "%" else number
@@ -50,6 +54,29 @@ def as_number(value: object, decimal: str = ".") -> Number | None:
         return None
     digits = re.sub(rf"[^-+\deE{decimal}]", "", text).replace(decimal, ".")
     return as_number(int(digits) if digits.lstrip("+-").isdigit() else float(digits))
+
+
+def plain_id(id: str) -> str:
+    """An id that is a whole number, in plain digits: 1007 for `1007.0`, `1,007` or `01007`."""
+    whole = _WHOLE.fullmatch(id.translate(_PLAIN))
+    return (re.sub(r"\D", "", whole[1]).lstrip("0") or "0") if whole else id
+
+
+class KnownIds:
+    """Ids that a table may name, after a spreadsheet or a data frame has respelled its numbers."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._ids = set(ids)
+
+    def meant_by(self, cell: str) -> str:
+        """The cell's own id, or else the only one of the same number, or else the cell."""
+        return cell if cell in self._ids else self._numbered.get(plain_id(cell), cell)
+
+    @cached_property
+    def _numbered(self) -> dict[str, str]:
+        numbers = {id: plain_id(id) for id in self._ids}
+        counts = Counter(numbers.values())
+        return {number: id for id, number in numbers.items() if counts[number] == 1}
 
 
 def as_date(value: object, day_first: bool | None = None) -> datetime | None:
@@ -81,7 +108,7 @@ def typed_column(cells: Sequence[str], decimal: str = ".") -> list[Any]:
     `decimal` decides a column such as `1,234` that reads under either mark.
     """
     spellings = {cell for cell in cells if cell.lower() not in _MISSING}
-    values = _numbers(spellings, decimal) or _dates(spellings)
+    values = _numbers(spellings, decimal) or iso_dates(spellings)
     return [values.get(cell) for cell in cells] if values else list(cells)
 
 
@@ -96,7 +123,8 @@ def _numbers(spellings: set[str], decimal: str) -> dict[str, Any]:
     return {}
 
 
-def _dates(spellings: set[str]) -> dict[str, Any]:
+def iso_dates(spellings: set[str]) -> dict[str, Any]:
+    """Each spelling's date, if all are dates and only one order of day and month fits them."""
     readings = [
         {cell: iso(moment) for cell in spellings if (moment := as_date(cell, order))}
         for order in (True, False)

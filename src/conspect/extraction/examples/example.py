@@ -128,22 +128,28 @@ def in_one_sentence(text: str, spans: Sequence[Span]) -> bool:
     return not any(first < opening + start <= last for start, _ in sentences)
 
 
+def label_key(label: str) -> str:
+    """What labels share that differ only in case or typography."""
+    return normalize("NFKC", label).casefold().rstrip(".")
+
+
 def with_one_spelling(examples: Sequence[Example]) -> list[Example]:
-    """Labels that differ only in case or typography take the commonest spelling."""
-
-    def key(label: str) -> str:
-        return normalize("NFKC", label).casefold().rstrip(".")
-
+    """Labels of the same `label_key` take the commonest spelling."""
     counts = Counter(str(item[0]) for e in examples for item in (*e.spans, *e.fillers, *e.links))
     usual = {
-        key(label): label for label in sorted(counts, key=lambda label: (counts[label], label))
+        label_key(label): label
+        for label in sorted(counts, key=lambda label: (counts[label], label))
     }
     return [
         replace(
             example,
-            spans=tuple(span._replace(label=usual[key(span.label)]) for span in example.spans),
-            fillers=tuple(f._replace(role=usual[key(f.role)]) for f in example.fillers),
-            links=tuple(link._replace(label=usual[key(link.label)]) for link in example.links),
+            spans=tuple(
+                span._replace(label=usual[label_key(span.label)]) for span in example.spans
+            ),
+            fillers=tuple(f._replace(role=usual[label_key(f.role)]) for f in example.fillers),
+            links=tuple(
+                link._replace(label=usual[label_key(link.label)]) for link in example.links
+            ),
         )
         for example in examples
     ]

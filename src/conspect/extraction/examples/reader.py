@@ -21,6 +21,7 @@ from conspect.reading.jsonl import JSON_LINES, read_objects
 from conspect.reading.tables.row_documents import record_documents
 from conspect.reading.tables.sheets import TABLES
 from conspect.reading.text import read_text, suffix_of
+from conspect.reading.values import KnownIds
 from conspect.records import Columns, Document, Skipped, Source
 
 Lists = dict[str, list[str]]
@@ -97,7 +98,7 @@ class ExampleReader:
                 raise InputError(f"{path}, line {line}, {error}") from None
 
     def _named(self, name: str) -> Document:
-        found = self._by_name.get(name) or self._by_name.get(_loose(name), [])
+        found = self._by_name.get(name) or self._by_name.get(self._known.meant_by(_loose(name)), [])
         if len(found) == 1:
             return found[0]
         if found:
@@ -108,6 +109,10 @@ class ExampleReader:
             f"has no text, and no document is named {name[:80]!r}. "
             "Add its text, or say where it is with `documents`."
         )
+
+    @cached_property
+    def _known(self) -> KnownIds:
+        return KnownIds(self._by_name)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Document]]:

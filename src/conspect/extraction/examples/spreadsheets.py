@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from conspect.errors import InputError
-from conspect.extraction.examples.example import Example, Filler, Link, occurrences
+from conspect.extraction.examples.example import Example, Filler, Link, label_key, occurrences
 from conspect.extraction.examples.json_records import relation_label, truth
 from conspect.extraction.tables import COMPANIONS, ROLE, SENTENCES
 from conspect.reading.tables.row_documents import TEXT_COLUMNS
@@ -135,6 +135,6 @@ def read_word_lists(path: Path) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {}
     for label, cell in pairs:
         for filler in _fillers(label, cell) if label else ():
-            own = spellings.setdefault(column_key(label), label)
+            own = spellings.setdefault(column_key(label_key(label)), label)
             lists.setdefault(own, []).extend(filler.mentions)
     return lists

@@ -10,6 +10,7 @@ from pathlib import Path
 from conspect.errors import InputError
 from conspect.indexing.sources import STANDARD_INPUT
 from conspect.output.tables import as_row
+from conspect.reading.values import KnownIds
 from conspect.records import Columns, Source
 from conspect.sorting.categories.training_set import category_key, read_names
 from conspect.sorting.results import Categorized, Names
@@ -184,6 +185,7 @@ class SortingStore:
         for key, name in self.setup().renamed.items():
             if category_key(name) in known:
                 known.setdefault(key, name)
+        corrections = self.by_own_ids(corrections)
         absent = [id for id in corrections if id not in self._snapshot]
         if unknown := absent and sorted(set(absent) - self.answers().keys()):
             raise InputError(
@@ -196,6 +198,11 @@ class SortingStore:
                     f"{', '.join(listed) or 'any name'}, or first add it to the names or examples."
                 )
         return {id: known.get(category_key(name), name.strip()) for id, name in corrections.items()}
+
+    def by_own_ids(self, corrections: Mapping[str, str]) -> dict[str, str]:
+        """A table's corrections, under the ids that its numbers stand for."""
+        known = KnownIds([*self._snapshot.ids, *self.answers()])
+        return {known.meant_by(id): category for id, category in corrections.items()}
 
     def clear(self) -> None:
         """Delete the table and every decision, also on withdrawn documents. The set-up stays."""

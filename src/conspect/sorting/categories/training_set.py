@@ -132,7 +132,7 @@ def read_names(names: Names) -> dict[str, str]:
         pairs = [(name, "") for name in names]
     elif suffix_of(names) in TABLES:
         pairs = _names_in_table(names)
-    elif suffix_of(names) in JSON_LINES:
+    elif suffix_of(names) in (*JSON_LINES, ".json"):
         pairs = [_name_in_record(names, line, record) for line, record in read_objects(names)]
     elif suffix_of(names) in ("", ".txt", ".md", ".text"):
         return names_in_text(read_text(names))

@@ -12,10 +12,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
 from conspect.language.languages import unaccented
 from conspect.language.markup import WORD
 from conspect.reading.tables.sheets import Table, column_key
+from conspect.reading.values import plain_id
 from conspect.records import Document
 from conspect.sorting.results import by_number
 
@@ -63,7 +65,9 @@ def papers_of(
     documents: Iterable[Document], authors: Mapping[str, Sequence[Author]] | None = None
 ) -> list[Paper]:
     """The papers in the order of their numbers. `authors` come from a table of authors."""
-    papers = (_paper(document, (authors or {}).get(document.id, ())) for document in documents)
+    papers = (
+        _paper(document, (authors or {}).get(plain_id(document.id), ())) for document in documents
+    )
     return sorted(papers, key=lambda paper: by_number(paper.id))
 
 
@@ -73,7 +77,7 @@ def person_key(name: str) -> str:
 
 
 def authors_in(table: Table) -> dict[str, list[Author]]:
-    """Each paper's authors, if this is a table with a row for each author of each paper."""
+    """The authors by each paper's `plain_id`, if the table has a row for each author of each."""
     paper, last = (
         table.find("submission #", "paper"),
         table.find("last name", "last", "family_name"),
@@ -81,14 +85,16 @@ def authors_in(table: Table) -> dict[str, list[Author]]:
     authors = defaultdict(list)
     if paper is not None and last is not None and table.find("abstract") is None:
         for row in table.rows:
-            authors[row[paper]].append(_author(dict(zip(table.columns, row, strict=False))))
+            authors[plain_id(row[paper])].append(
+                _author(dict(zip(table.columns, row, strict=False)))
+            )
     return dict(authors)
 
 
 def _paper(document: Document, listed: Sequence[Author]) -> Paper:
     fields = _keyed(document.metadata)
     authors = tuple(listed or _authors(fields))
-    decision = str(_first(fields, "decision", "status"))
+    decision = normalize("NFKC", str(_first(fields, "decision", "status")))
     speaker = _first(fields, "speaker", "presenter", "presenting author")
     systems = (name for name, marks in _MARKS.items() if fields.keys() & map(column_key, marks))
     return Paper(

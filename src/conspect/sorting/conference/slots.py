@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from conspect.errors import InputError, LimitError
 from conspect.reading.tables.sheets import Table, read_table
-from conspect.reading.values import as_date, as_number, iso
+from conspect.reading.values import as_date, as_number, iso, iso_dates
 from conspect.records import Source
 from conspect.sorting.results import by_number
 
@@ -58,9 +58,11 @@ def read_slots(path: Source, minutes: int | None) -> list[Slot]:
     """The slots in order of time and room. `minutes` for each talk size those that have no size."""
     table = read_table(path, [name for names in _COLUMNS.values() for name in names])
     table.require(*_COLUMNS["start"])
-    numbered = [
-        (line, _slot(f"{path}, line {line},", cells, minutes)) for line, cells in _rows(table)
-    ]
+    rows = list(_rows(table))
+    dates = iso_dates({cells["day"] for _, cells in rows})  # 15/03 shows how 02/03 is to be read
+    for _, cells in rows:
+        cells["day"] = dates.get(cells["day"], cells["day"])
+    numbered = [(line, _slot(f"{path}, line {line},", cells, minutes)) for line, cells in rows]
     if len(numbered) > MOST_SLOTS:
         raise LimitError(f"{path} has over {MOST_SLOTS:,} slots. Plan the conference in parts.")
     unsized = [line for line, slot in numbered if slot.talks is None]

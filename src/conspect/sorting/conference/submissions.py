@@ -25,6 +25,7 @@ from conspect.indexing.workers import Workers
 from conspect.reading.tables.row_documents import header_names
 from conspect.reading.tables.sheets import TABLES, Table, read_sheets
 from conspect.reading.text import suffix_of
+from conspect.reading.values import plain_id
 from conspect.records import Columns, Document, Skipped
 from conspect.sorting.categories.stored import SortingStore
 from conspect.sorting.categories.training_set import read_corrections
@@ -327,7 +328,8 @@ def _earlier_versions(documents: list[Document], before: dict[str, Document]) ->
     for each in (each for each in documents if each.id not in earlier):
         olds = (others[mark] for mark in sorted(_marks(each)) if mark in others)
         old = next((id for id in olds if id not in taken), None)
-        if old and ("#" in old or "#" in each.id):  # two numbers are two papers, however alike
+        # Two numbers are two papers, however alike.
+        if old and ("#" in old or "#" in each.id or plain_id(old) == plain_id(each.id)):
             earlier[each.id] = old
             taken.add(old)
     return earlier

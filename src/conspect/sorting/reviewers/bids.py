@@ -9,6 +9,7 @@ from pathlib import Path
 
 from conspect.errors import InputError
 from conspect.indexing.sources import listed
+from conspect.reading.values import KnownIds, as_number
 from conspect.records import Source
 from conspect.sorting.conference.papers import Paper
 from conspect.sorting.reviewers.committee import (
@@ -52,6 +53,7 @@ class PairReader:
             name: row for row, each in enumerate(papers) for name in (each.forum, each.id)
         }
         self._rows.pop("", None)
+        self._known = KnownIds(self._rows)
         self._columns = {member: at for at, member in enumerate(committee.members)}
         self.notes: list[str] = []
 
@@ -67,7 +69,8 @@ class PairReader:
         return [at for it in matches if (at := self._pair(it.document, it.email, it.reviewer))]
 
     def _pair(self, paper: str, *reviewer: str) -> Pair | None:
-        row, member = self._rows.get(paper.removeprefix("#")), self._committee.find(*reviewer)
+        row = self._rows.get(self._known.meant_by(paper.removeprefix("#")))
+        member = self._committee.find(*reviewer)
         return None if row is None or member is None else (row, self._columns[member])
 
     def _pairs(self, path: Path, bids: bool) -> Iterator[tuple[Pair, float]]:
@@ -95,11 +98,10 @@ class PairReader:
 
 def _bid(cell: str, where: str) -> float:
     """CMT numbers its words, as in `5 - Eager`. HotCRP may add a letter, as in `5Y`."""
-    word = re.sub(r"^\d\s*-\s*", "", cell.lower()).replace("_", " ").replace("−", "-")
+    word = re.sub(r"^\d\s*-\s*", "", cell.lower()).replace("_", " ")
     if word in _WORDS:
         return _WORDS[word]
-    if number := re.fullmatch(r"([-+]?\d+)[xyz]?", word):
-        preference = int(number[1])
+    if (preference := as_number(word.rstrip("xyz"))) is not None and preference % 1 == 0:
         return (
             CONFLICT
             if preference <= HOTCRP_CONFLICT

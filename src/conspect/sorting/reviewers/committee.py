@@ -16,7 +16,7 @@ from conspect.indexing.readers import read_files
 from conspect.indexing.sources import Naming, listed
 from conspect.indexing.workers import Workers
 from conspect.reading.tables.sheets import TABLES, Table, column_key, read_sheets, read_table
-from conspect.reading.values import as_number
+from conspect.reading.values import as_number, plain_id
 from conspect.records import Columns, Document, Skipped, Source
 from conspect.sorting.reviewers.spellings import name_key
 from conspect.store.roots import Roots
@@ -90,7 +90,11 @@ class Committee:
         """Take in what a row or a record says of a reviewer."""
         value = _getter(fields)
         name = value(NAME) or f"{value(_GIVEN)} {value(_FAMILY)}".strip()
-        own = {"email": value(EMAIL).lower(), "number": value(MEMBER), "profile": value(PROFILE)}
+        own = {
+            "email": value(EMAIL).lower(),
+            "number": plain_id(value(MEMBER)),
+            "profile": value(PROFILE),
+        }
         if "@" in name or name.startswith("~"):
             own["email" if "@" in name else "profile"], name = name, ""
         if not (name or any(own.values())):
@@ -157,7 +161,7 @@ def table_or_list(path: Source, header: Sequence[str], bare: Mapping[int, Sequen
     """A table with a header or, if it opens with a number, with the `bare` names for its width."""
     rows = read_sheets(path, header)[0].rows
     width = max(len(cells) for _, cells in rows)
-    if not (rows[0][1][0].isdecimal() and width in bare):
+    if not (plain_id(rows[0][1][0]).isdecimal() and width in bare):
         return read_table(path, header)
     padded = [cells + [""] * (width - len(cells)) for _, cells in rows]
     return Table(list(bare[width]), padded, [line for line, _ in rows], os.fspath(path))
@@ -193,7 +197,7 @@ def _keywords(fields: Mapping[str, str]) -> Iterator[str]:
     for column in _KEYWORDS:
         yield from filter(None, map(str.strip, re.split(r"[,;\n]", value([column]))))
     for column, interest in fields.items():
-        if (topic := _HOTCRP_TOPIC.fullmatch(column)) and interest.isdecimal() and int(interest):
+        if (topic := _HOTCRP_TOPIC.fullmatch(column)) and (as_number(interest) or 0) > 0:
             yield topic[1]
 
 
@@ -214,7 +218,7 @@ def _getter(fields: Mapping[str, Any]) -> Callable[[Sequence[str]], str]:
 
 
 def _key(name: str) -> str:
-    return name.casefold() if "@" in name or name.startswith("~") else name_key(name)
+    return name.casefold() if "@" in name or name.startswith("~") else name_key(plain_id(name))
 
 
 def _load(cell: str, where: str, default: int | None) -> int | None:
