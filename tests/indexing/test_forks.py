@@ -47,21 +47,16 @@ list(Workers(2).map_guarded(task, [[1], [2], [3]], str))
         process.communicate(timeout=20)  # the workers hold the pipe open while they live
 
 
-def test_a_stuck_worker_keeps_no_other_alive_after_their_parent():
+def test_a_worker_that_never_lets_go_of_the_interpreter_ends_with_its_parent():
     with started("""
-import signal
+import ctypes
 from conspect.indexing.forks import forked
 def stuck(channel):
-    os.close(1)
-    channel.send(os.getpid())
-    os.kill(os.getpid(), signal.SIGSTOP)
-with forked(lambda channel: time.sleep(60)), forked(stuck) as channel:
-    print(worker := channel.receive())
-    os.waitpid(worker, os.WUNTRACED)
+    channel.send(None)
+    ctypes.PyDLL(None).sleep(30)
+with forked(lambda channel: time.sleep(30)), forked(stuck) as channel:
+    channel.receive()
+    time.sleep(0.2)
     os._exit(1)
 """) as process:
-        worker = int(process.stdout.readline())
-        try:
-            process.communicate(timeout=20)
-        finally:
-            os.kill(worker, 9)
+        process.communicate(timeout=20)

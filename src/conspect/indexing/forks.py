@@ -11,13 +11,11 @@ import os
 import pickle
 import signal
 import socket
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
-from weakref import WeakSet
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -25,7 +23,7 @@ Result = TypeVar("Result")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 POOL_NICENESS = 5  # a pool yields to the one process that takes its results, or that would lag
 _SIZE_BYTES = 8
-_our_ends: WeakSet[socket.socket] = WeakSet()  # a copy that held one would keep another alive
+_PR_SET_PDEATHSIG = 1  # of Linux's `prctl`
 
 
 def can_fork() -> bool:
@@ -75,13 +73,14 @@ def forked(work: Callable[[Channel], object]) -> Iterator[Channel]:
     The copy must not touch a SQLite file that was open here, since it inherits no locks.
     """
     ours, theirs = socket.socketpair()
-    _our_ends.add(ours)
+    parent = os.getpid()
     with ours, theirs:
         for end in (ours, theirs):
             end.settimeout(None)  # whatever default the program has set
         if not (child := os.fork()):
             try:
-                _detach(theirs)
+                ours.close()
+                _detach(parent)
                 work(Channel(theirs))
             finally:
                 os._exit(0)
@@ -128,18 +127,16 @@ def forked_pool(
         yield lambda batch: threads.submit(call, batch)
 
 
-def _detach(end: socket.socket) -> None:
-    """Leave Ctrl-C and all inherited objects to the parent, and end when it does."""
-    import select
+def _detach(parent: int) -> None:
+    """Leave Ctrl-C and all inherited objects to the parent, and end when it does.
 
-    def watch() -> None:
-        (hang_ups := select.poll()).register(end, 0)
-        hang_ups.poll()
-        os._exit(1)
-
+    Linux sees to that, so it also ends a copy that is stuck inside a C library.
+    """
     gc.freeze()  # or a connection that was garbage in the parent would be closed here too
-    for ours in _our_ends:
-        ours.close()
+    import ctypes
+
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:  # it ended before that
+        os._exit(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.update(ONE_THREAD)
-    threading.Thread(target=watch, daemon=True).start()
