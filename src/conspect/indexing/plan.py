@@ -78,13 +78,9 @@ class _Planner:
                 plan.piped.add(file.name)
                 plan.to_read.append(file)
                 plan.notes[file.name] = File(file.name, Path(file.name))
-        absent = self._find_absent(naming.places)
-        self._inherit(absent)
-        for file in plan.to_read:
-            note = plan.notes[file.name]
-            plan.columns[file.name] = self._columns_for(note)
-            if file.name not in plan.piped:
-                plan.notes[file.name] = note._replace(stamp=self._stamp(file, note))
+        if absent := self._find_absent(naming.places):
+            self._inherit(absent)
+        plan.columns = {name: self._columns_for(note.columns) for name, note in plan.notes.items()}
         return plan
 
     def _consider(self, file: FoundFile) -> None:
@@ -96,7 +92,7 @@ class _Planner:
         if (
             note
             and note.path == file.path
-            and note.stamp == self._stamp(file, note)
+            and note.stamp == self._stamp(file, note.columns)
             and not _awaits_ocr(note)
         ):
             if note.target != file.target:
@@ -106,17 +102,16 @@ class _Planner:
         else:
             removed = note.removed_from(file.size, file.modified_ns) if note else frozenset()
             columns = note.columns if note else _NO_COLUMNS
-            plan.notes[name] = File(
-                name, file.path, columns=columns, removed=removed, target=file.target
-            )
+            stamp = self._stamp(file, columns)
+            plan.notes[name] = File(name, file.path, stamp, (), columns, removed, file.target)
             plan.to_read.append(file if name == file.name else file._replace(name=name))
 
     def _free_name(self, file: FoundFile) -> tuple[str, File | None]:
         """Names clash where they differ only in Unicode form, or where format 1 mixed sources."""
+        if self._plan.is_first and file.name not in self._plan.notes:
+            return file.name, None
         for name in longer_names(file.path, file.name):
-            note = self._known.get(name)
-            if note is None and not self._plan.is_first:
-                note = self._catalogue.files.named(name)
+            note = self._known.get(name) or self._catalogue.files.named(name)
             is_free = note is None or note.path == file.path or not note.path.exists()
             if is_free and name not in self._plan.notes:
                 break
@@ -170,7 +165,7 @@ class _Planner:
         for note in absent:
             by_stamp[note.size_and_time].append(note)
         origins = {plan.renamed[note.name]: note for note in absent if note.name in plan.renamed}
-        for file in plan.to_read if absent else ():
+        for file in plan.to_read:
             alike = by_stamp.get((file.size, file.modified_ns), [])
             if len(alike) > 1:
                 alike = [note for note in alike if note.path.name == file.path.name]
@@ -179,21 +174,25 @@ class _Planner:
         plan.moved |= _namesakes(
             set(absent).difference(origins.values()), plan.to_read, self._known
         )
-        arriving = {file.name: (file.size, file.modified_ns) for file in plan.to_read}
+        arriving = {file.name: file for file in plan.to_read}
         for name, origin in origins.items():
             plan.moved[origin.name] = name
             if heir := plan.notes.get(name):
-                removed = origin.removed_from(*arriving[name])
-                plan.notes[name] = heir._replace(columns=origin.columns, removed=removed)
+                file = arriving[name]
+                plan.notes[name] = heir._replace(
+                    stamp=heir.stamp and self._stamp(file, origin.columns),
+                    columns=origin.columns,
+                    removed=origin.removed_from(file.size, file.modified_ns),
+                )
 
-    def _columns_for(self, note: File) -> Columns:
-        named, kept = self._columns, note.columns
+    def _columns_for(self, kept: Columns) -> Columns:
+        named = self._columns
         if not (named.text or named.id):
             return kept
         return Columns(named.text or kept.text, named.id or kept.id)
 
-    def _stamp(self, file: FoundFile, note: File) -> str:
-        columns = self._columns_for(note)
+    def _stamp(self, file: FoundFile, kept: Columns) -> str:
+        columns = self._columns_for(kept)
         return f"{file.size} {file.modified_ns} {readers.VERSION} {columns.text} {columns.id}"
 
 

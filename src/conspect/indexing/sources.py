@@ -19,7 +19,7 @@ from conspect.indexing.workers import Workers
 from conspect.output.provenance import is_output
 from conspect.reading.folders import FoundFile, is_clutter, skipped_output, walk
 from conspect.records import Columns, Document, Skipped, Source
-from conspect.store.roots import Roots, clean_name, is_excluded, joined, longer_names
+from conspect.store.roots import Roots, clean_name, is_excluded, longer_names
 from conspect.store.source_files import File
 
 STANDARD_INPUT = "-"
@@ -85,11 +85,11 @@ class Naming:
         met: set[str] = set()  # a path is slow to hash and compare
         for place, listing in self._listings:
             prefix = self._roots.name_of(place) or ""
+            inside = prefix and f"{prefix}/"
             is_folder, is_elsewhere = place.is_dir(), place != listing.root
             for file in listing.files:
-                real, path, name = file.target or file.path, file.path, prefix
-                if is_folder:
-                    name = joined(prefix, clean_name(file.name))
+                real, path = file.target or file.path, file.path
+                name = inside + clean_name(file.name) if is_folder else prefix
                 if is_elsewhere:
                     path = place / path.relative_to(listing.root or "")
                 if file.target and (known := self._reach(real)):

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from conspect.indexing.background import OnCommit
 from conspect.indexing.moves import MoveTracker
@@ -23,12 +22,6 @@ COMMIT_SECONDS = 1.5  # the most work that a killed run loses
 COMMIT_PASSAGES = 2048  # bounds memory, and how long other writers and the postings wait
 _SETTLED = ("empty", "duplicate_id")  # these skips hide no document that the library had
 _PASSING = ("unreadable", "duplicate_id")  # these can end without a change to the file
-
-
-class _Finished(NamedTuple):
-    """A file has been read to its end."""
-
-    note: File
 
 
 class Update:
@@ -74,7 +67,8 @@ class Update:
             hidden=tuple(self._tracker.hidden),
         )
 
-    def _changes(self) -> Iterator[Prepared | _Finished]:
+    def _changes(self) -> Iterator[Prepared | File]:
+        """The documents to store, and the note on each file once it is read to its end."""
         files, columns = self._plan.to_read, self._plan.columns
         roots, library = self._plan.roots, self._catalogue.folder
         results = read_files(files, columns, self._workers, cut, roots, library)
@@ -94,7 +88,8 @@ class Update:
                     skipped.append(duplicate(item.id, file.name, rival))
                 elif self._is_change(item, old):
                     yield item
-            yield from self._finish(file.name, skipped, len(self._files) > held)
+            if finished := self._finish(file.name, skipped, len(self._files) > held):
+                yield finished
         self._workers.report("reading", len(files), len(files))
 
     def _keep_columns(self, file: str) -> None:
@@ -144,10 +139,13 @@ class Update:
         keys = (self._embedded_keys.get(hash(text)) for text in texts)
         return [None if key is None else self._before.vector(key) for key in keys]
 
-    def _finish(self, name: str, skipped: list[Skipped], readable: bool) -> Iterator[_Finished]:
+    def _finish(self, name: str, skipped: list[Skipped], readable: bool) -> File | None:
+        """A file's note, unless that has to wait until its lost documents are dropped."""
+        lost = name not in self._plan.piped and self._lost(name)
+        if not (skipped or lost):
+            return self._plan.notes[name]
         causes = {note.cause for note in skipped}
         doubtful = causes & {"damaged", "unreadable"} if readable else causes - {*_SETTLED}
-        lost = name not in self._plan.piped and self._lost(name)
         if lost and doubtful and not readable:
             kept = " The library keeps the text that it had."
             skipped[0] = replace(skipped[0], message=skipped[0].message + kept)
@@ -156,8 +154,8 @@ class Update:
         note = note._replace(skipped=tuple(skipped))
         if lost and not doubtful:
             self._thinned.append(note)
-        else:
-            yield _Finished(note)
+            return None
+        return note
 
     def _lost(self, file: str) -> list[Stored]:
         held = [] if self._plan.is_first else self._before.stored_in(file)
@@ -177,27 +175,26 @@ class Update:
     def _unread(self, file: str) -> File:
         return self._plan.notes[file]._replace(stamp=None)
 
-    def _store(self, changes: Iterable[Prepared | _Finished]) -> None:
+    def _store(self, changes: Iterable[Prepared | File]) -> None:
         documents: list[Prepared] = []
         notes: dict[str, File] = {}
         passages, stored, saved = 0, 0, time.monotonic()
         for change in changes:
-            if isinstance(change, _Finished):
-                notes[change.note.name] = change.note
+            if isinstance(change, File):
+                notes[change.name] = change
                 continue
             documents.append(change)
-            if change.file not in notes:
-                notes[change.file] = self._unread(change.file)
             passages += len(change.pieces)
             if passages >= COMMIT_PASSAGES or time.monotonic() - saved > COMMIT_SECONDS:
-                self._commit(documents, notes.values())
+                self._commit(documents, notes)
                 stored += len(documents)
                 self._workers.report("documents stored", stored, None)
                 documents, notes, passages, saved = [], {}, 0, time.monotonic()
-        self._commit(documents, notes.values())
+        self._commit(documents, notes)
 
-    def _commit(self, documents: list[Prepared], notes: Iterable[File]) -> None:
+    def _commit(self, documents: list[Prepared], notes: dict[str, File]) -> None:
+        unfinished = dict.fromkeys(each.file for each in documents if each.file not in notes)
         self._tracker.admit(documents)
-        self._catalogue.write(documents, notes=notes)
+        self._catalogue.write(documents, notes=[*notes.values(), *map(self._unread, unfinished)])
         if self._on_commit:
             self._on_commit(self._catalogue.latest().next_key)

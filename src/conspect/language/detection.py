@@ -28,6 +28,7 @@ FEWEST_STOP_WORDS = 2  # different ones; a single `de` or `os` may be a variable
 PLAIN_ENGLISH = 150  # characters for each "the", at most, in a text that needs no closer look
 
 _WORD = re.compile(r"(?<![\w./@\\-])[^\W\d_]++(?![\w/@\\]|\.\w)")
+_ASCII_WORD = re.compile(_WORD.pattern, re.ASCII)  # which needs no look-up for each character
 _WIDE_SCRIPTS = (r"[\u3400-\u9fff]+", r"[\u3041-\u30fa]+", r"[\uac00-\ud7af]+")  # slow to compile
 _LAST_LATIN_LETTER, _FIRST_WIDE_LETTER = "\u024f", "\u2e80"
 
@@ -73,13 +74,15 @@ def in_other_script(text: str) -> bool:
 def is_english(text: str) -> bool:
     """Judge by script, by function words, and by how many words an English vocabulary has."""
     sample = _sample(text)
-    written = _WORD.findall(sample)
+    written = (_ASCII_WORD if sample.isascii() else _WORD).findall(sample)
     words = list(map(str.lower, written))
-    english = sum(map(_ENGLISH.__contains__, words))
-    foreign = sum(map(_FOREIGN.__contains__, map(str.lower, filterfalse(str.istitle, written))))
     if len(letters := "".join(words)) >= FEWEST_LETTERS and in_other_script(letters):
         return False
-    if len(words) < FEWEST_WORDS or english >= max(foreign, ENGLISH_SHARE * len(words)):
+    if len(words) < FEWEST_WORDS:
+        return True
+    english = sum(map(_ENGLISH.__contains__, words))
+    foreign = sum(map(_FOREIGN.__contains__, map(str.lower, filterfalse(str.istitle, written))))
+    if english >= max(foreign, ENGLISH_SHARE * len(words)):
         return True
     if foreign >= max(2, FOREIGN_SHARE * len(words), 2 * english + 1):
         return False
@@ -129,8 +132,10 @@ def _by_script(sample: str) -> str | None:
 
 
 def _sample(text: str) -> str:
+    if len(text) <= SAMPLE_LENGTH:
+        return text
     step = max(SAMPLE_LENGTH, len(text) // SAMPLES)
-    return " ".join(text[start : start + SAMPLE_LENGTH] for start in range(0, len(text), step))
+    return " ".join([text[start : start + SAMPLE_LENGTH] for start in range(0, len(text), step)])
 
 
 @cache

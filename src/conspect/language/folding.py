@@ -27,8 +27,6 @@ def fold(text: str) -> bytes:
 
     Scripts that are written without spaces become their characters and pairs of characters.
     """
-    if text.isascii():
-        return text.encode()
     if not unicodedata.is_normalized("NFKC", text):
         # This is NFKC, in two steps of which the slow second is mostly found needless.
         text = unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text))

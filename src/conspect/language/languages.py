@@ -185,10 +185,16 @@ class Words(NamedTuple):
     stops: NDArray[np.bool_]
 
 
+def distinct_codes(codes: NDArray[np.bytes_]) -> list[bytes]:
+    """The languages among many codes, in order. Those of one language mostly come in a row."""
+    numbers = codes.view(np.uint32)
+    return sorted({*codes[:1].tolist(), *codes[1:][numbers[1:] != numbers[:-1]].tolist()})
+
+
 def scan_by_language(texts: Sequence[str], codes: NDArray[np.bytes_]) -> Words:
     """Split texts, of the languages with these codes, into all that the index has for them."""
     found = []
-    for code in np.unique(codes) if len(codes) else [b"en"]:
+    for code in distinct_codes(codes) or [b"en"]:
         own, spoken = codes == code, language(code.decode())
         chosen = (
             texts

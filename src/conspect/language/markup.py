@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 WORD = re.compile(r"[\w\u0300-\u036f]+")
@@ -15,6 +16,7 @@ MOST_NESTING = 10  # of directives within directives; deeper ones are taken as c
 _FENCE = r"([ \t>]*+(`{3,}+|~{3,}+|:{3,}+(?= ?\{)|\$\$(?=[ \t]*+\r?$))([^`\n]*+)$)"
 _OPENING = re.compile(f"^{_FENCE}", re.MULTILINE)
 _LATER_OPENING = re.compile(f"\n{_FENCE}", re.MULTILINE)  # which is sought far more quickly
+_SHORTEST_FENCES = {"`": "```", "~": "~~~", ":": ":::", "$": "$$"}
 _DIRECTIVE = re.compile(r" *\{([\w-]+)\}")
 _CODE_DIRECTIVE = re.compile("code|math|literal|raw|eval|toctree|mermaid")
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*+\n)++")
@@ -40,6 +42,22 @@ class Fenced(NamedTuple):
         return self.body_end < self.end
 
 
+def has_any(text: str, signs: Iterable[str], start: int = 0, end: int = sys.maxsize) -> bool:
+    """Whether a span of a text has one of these signs, for which `in` would take twice as long.
+
+    `find` is quick for a single character, and `re` for a few marks in a row.
+    """
+    for sign in signs:
+        if (first := text.find(sign[0], start, end)) >= 0 and _seeker(sign)(text, first, end):
+            return True
+    return False
+
+
+@cache
+def _seeker(sign: str) -> Callable[[str, int, int], object]:
+    return re.compile(re.escape(sign)).search
+
+
 def fenced_blocks(
     text: str, marks: str = "`~", start: int = 0, end: int | None = None, *, unclosed: bool = True
 ) -> Iterator[Fenced]:
@@ -48,7 +66,7 @@ def fenced_blocks(
     A fence that nothing closes runs to the end, as in Markdown. Without `unclosed` it is no fence.
     """
     end = len(text) if end is None else end
-    if not any(text.find(mark * 2, start, end) >= 0 for mark in marks):
+    if not has_any(text, map(_SHORTEST_FENCES.__getitem__, marks), start, end):
         return
     never_closed: dict[str, int] = {}  # by mark, the shortest such fence; it spares a search
     while opening := _OPENING.match(text, start, end) or _LATER_OPENING.search(text, start, end):

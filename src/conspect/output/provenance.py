@@ -1,8 +1,8 @@
 """How Conspect knows the files and folders that it wrote, wherever they have been moved."""
 
+import os
 import re
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 MAKER = "Conspect"  # as the author, creator or generator, where a format has a place for one
@@ -40,17 +40,30 @@ _COLUMNS = re.compile(
 
 def is_output(path: Path) -> bool:
     """Whether Conspect wrote a file. A table is still ours after a spreadsheet program saves it."""
-    with suppress(OSError, KeyError, zipfile.BadZipFile), path.open("rb", buffering=0) as file:
-        head, suffix = file.read(_HEAD_BYTES), path.suffix.lower()
+    name = str(path)
+    suffix = name[name.rfind(".") :].lower()
+    try:
         if suffix == ".xlsx":
-            with zipfile.ZipFile(file) as book, book.open("docProps/core.xml") as properties:
+            with zipfile.ZipFile(name) as book, book.open("docProps/core.xml") as properties:
                 return f">{MAKER}</dc:creator>".encode() in properties.read(_HEAD_BYTES)
         if suffix == ".pdf":
-            file.seek(max(path.stat().st_size - _PDF_TAIL_BYTES, 0))
-            return f"/Creator ({MAKER})".encode() in file.read()
-        if suffix == ".csv":
-            header = re.sub(_BOM + rb'|["\r]', b"", head.partition(b"\n")[0])
-            if _COLUMNS.search(re.sub(rb"[;\t]", b",", header)):
-                return True
-        return _OPENINGS.match(head) is not None
-    return False
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - _PDF_TAIL_BYTES, 0))
+                return f"/Creator ({MAKER})".encode() in file.read()
+        head = _head(name)
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return False
+    if suffix == ".csv":
+        header = re.sub(_BOM + rb'|["\r]', b"", head.partition(b"\n")[0])
+        if _COLUMNS.search(re.sub(rb"[;\t]", b",", header)):
+            return True
+    return _OPENINGS.match(head) is not None
+
+
+def _head(path: str) -> bytes:
+    """`index` asks this of every new file, and a file object would double the time."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        return os.read(descriptor, _HEAD_BYTES)
+    finally:
+        os.close(descriptor)

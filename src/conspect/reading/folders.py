@@ -1,6 +1,7 @@
 """Which files does a source hold?"""
 
 import errno
+import os
 import re
 import stat
 from collections.abc import Iterator
@@ -15,12 +16,15 @@ from conspect.records import Skipped
 LIBRARY_FILE = "library.sqlite"
 _CLUTTER = {"node_modules", "site-packages", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 _NOT_DOCUMENTS = {LIBRARY_FILE, "pyvenv.cfg", "conda-meta"}  # each marks the folder that holds it
-_CREDENTIALS = re.compile(
-    r"id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.*\.(pem|p12|pfx|ppk|jks|kdbx|env)|_netrc|htpasswd"
-    r"|credentials|(.*[-_.])?(credentials|secrets?)\.(json|ya?ml|toml|ini|cfg)|credentials\.(csv|txt)"
-    r"|(client_secret.*|service[-_]?account.*|token|kaggle)\.json|.*accesskeys\.csv",
-    re.IGNORECASE,
-)
+_SECRETS = r"(.*[-_.])?(credentials|secrets?)"
+_CREDENTIALS = {  # by suffix, the stems of the files that hold them
+    "": r"id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|_netrc|htpasswd|credentials",
+    **dict.fromkeys(("pem", "p12", "pfx", "ppk", "jks", "kdbx", "env"), ".*"),
+    **dict.fromkeys(("yml", "yaml", "toml", "ini", "cfg"), _SECRETS),
+    "json": rf"{_SECRETS}|client_secret.*|service[-_]?account.*|token|kaggle",
+    "csv": r"credentials|.*accesskeys",
+    "txt": r"credentials",
+}
 
 
 class FoundFile(NamedTuple):
@@ -35,8 +39,10 @@ class FoundFile(NamedTuple):
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder is hidden, is a program's by-product, or holds credentials."""
-    by_product = name.startswith((".", "~$")) or name.endswith("~") or name in _CLUTTER
-    return by_product or bool(_CREDENTIALS.fullmatch(name))
+    if name.startswith((".", "~$")) or name.endswith("~") or name in _CLUTTER:
+        return True
+    stem, _, suffix = (name if "." in name else f"{name}.").lower().rpartition(".")
+    return suffix in _CREDENTIALS and bool(re.fullmatch(_CREDENTIALS[suffix], stem))
 
 
 def walk(source: Path) -> Iterator[FoundFile | Skipped]:
@@ -50,7 +56,7 @@ def walk(source: Path) -> Iterator[FoundFile | Skipped]:
     while pending:
         path, name, above, linked = pending.pop()
         try:
-            if stat.S_ISLNK((status := path.lstat()).st_mode):
+            if stat.S_ISLNK((status := os.lstat(str(path))).st_mode):
                 status, linked = path.stat(), True
             if stat.S_ISREG(status.st_mode):
                 name = printable_name(name or path.name)
@@ -62,8 +68,8 @@ def walk(source: Path) -> Iterator[FoundFile | Skipped]:
                 yield skipped_output(path)
             elif (real := path.resolve()) not in above:
                 prefix, inside = name and f"{name}/", above | {real, *real.parents}
-                children = _children(path)[::-1]
-                pending += [(each, prefix + each.name, inside, linked) for each in children]
+                children = reversed(_children(path))
+                pending += [(child, prefix + own, inside, linked) for own, child in children]
         except OSError as error:
             if error.errno != errno.ELOOP:
                 yield _skipped(path, error.strerror, "Check that it exists and may be read.")
@@ -83,10 +89,10 @@ def is_vacant(folder: Path) -> bool:
         return True
 
 
-def _children(folder: Path) -> list[Path]:
+def _children(folder: Path) -> list[tuple[str, Path]]:
     children = {path.name: path for path in folder.iterdir()}  # which is quicker than joining
     names = sorted(filterfalse(is_clutter, children)) if _NOT_DOCUMENTS.isdisjoint(children) else ()
-    return [children[name] for name in names]
+    return [(name, children[name]) for name in names]
 
 
 def _skipped(path: Path, reason: str | None, remedy: str) -> Skipped:

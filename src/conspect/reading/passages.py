@@ -9,9 +9,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cache
 
-from conspect.language.markup import fenced_blocks
+from conspect.language.markup import fenced_blocks, has_any
 from conspect.records import Document, Extent
 
 PASSAGE_WORDS = 200  # longer passages hold more answers, but embed and read less well
@@ -51,12 +51,6 @@ _FORMULA_OR_TABLE = re.compile(  # a pattern that begins with one letter is soug
 )
 
 
-class _Section(NamedTuple):
-    start: int
-    end: int
-    heading: str
-
-
 def split_passages(document: Document) -> list[Extent]:
     """Passages in order, which never overlap and cover all the text but white space.
 
@@ -72,14 +66,14 @@ def split_passages(document: Document) -> list[Extent]:
     if document.metadata.get("format") == "cells":  # which are cited, but too small to stand alone
         document = replace(document, pages=())
     extents = []
-    for section in _sections(document, size):
-        for start, end in _cut(text, section, size):
+    for opens, closes, heading in _sections(document, size):
+        for start, end in _cut(text, opens, closes, heading, size):
             if first := _VISIBLE.search(text, start, end):
                 start = first.start()
                 while text[end - 1].isspace():
                     end -= 1
                 page = max(bisect_right(pages, start), 1) if pages else None
-                extents.append(Extent(start, end, section.heading, page))
+                extents.append(Extent(start, end, heading, page))
     return extents or [Extent(0, 0, "", None)]
 
 
@@ -92,7 +86,7 @@ def _passage_size(text: str) -> int:
     return int(PASSAGE_WORDS * min(len(sample) / (len(sample.split()) or 1), 7.0)) or 1
 
 
-def _sections(document: Document, size: int) -> Iterator[_Section]:
+def _sections(document: Document, size: int) -> Iterator[tuple[int, int, str]]:
     """The stretches between headings and page turns. A bare heading joins what follows it."""
     text = document.text
     marks: Sequence[tuple[int, int, str]] = document.headings
@@ -108,7 +102,7 @@ def _sections(document: Document, size: int) -> Iterator[_Section]:
             not (leads_in and at - start < LEAD_IN * size)
             and not (path and opened >= start and _BARE.fullmatch(text, opened, at))
         ):
-            yield _Section(start, at, heading)
+            yield start, at, heading
             start = at
         if level:
             while path and path[-1][0] >= level:
@@ -116,7 +110,7 @@ def _sections(document: Document, size: int) -> Iterator[_Section]:
             heading = f"{path[-1][1]} > {title}" if path else title
             path.append((level, heading))
             opened = at
-    yield _Section(start, len(text), heading)
+    yield start, len(text), heading
 
 
 def _page_turns(document: Document, size: int) -> Iterator[tuple[int, int, str]]:
@@ -140,29 +134,30 @@ def _page_turns(document: Document, size: int) -> Iterator[tuple[int, int, str]]
             yield turn.end(), 0, ""
 
 
-def _cut(text: str, section: _Section, size: int) -> Iterator[tuple[int, int]]:
-    start, end, heading = section
-    longest = LONGEST * size
-    if end - start > longest:
-        if end - start <= LONGEST_WHOLE * size and _EXAMPLE.search(heading.rpartition(" > ")[2]):
-            longest = end - start
-        blocks = _whole_blocks(text, section, int(LONGEST_WHOLE * size))
-        while end - start > longest:
-            ideal = start + (end - start) // max(round((end - start) / size), 2)
-            cut = _best_break(text, (start, ideal, end), size, blocks)
-            if end - cut < SHORTEST * size:
-                break
-            yield start, cut
-            start = cut
-    yield start, end
+def _cut(text: str, start: int, end: int, heading: str, size: int) -> list[tuple[int, int]]:
+    """The spans of a section's passages."""
+    if end - start <= LONGEST * size or (
+        end - start <= LONGEST_WHOLE * size and _EXAMPLE.search(heading.rpartition(" > ")[2])
+    ):
+        return [(start, end)]
+    spans, blocks = [], _whole_blocks(text, start, end, int(LONGEST_WHOLE * size))
+    while end - start > LONGEST * size:
+        ideal = start + (end - start) // round((end - start) / size)
+        cut = _best_break(text, (start, ideal, end), size, blocks)
+        if end - cut < SHORTEST * size:
+            break
+        spans.append((start, cut))
+        start = cut
+    return [*spans, (start, end)]
 
 
 def _best_break(text: str, around: tuple[int, int, int], size: int, blocks: list[int]) -> int:
     start, ideal, end = around
     margin = int(SHORTEST * size)
-    for pattern, before, after in _BREAKS:
-        at = max(ideal - int(before * size), start + margin)
-        stop = min(ideal + int(after * size), end - margin)
+    earliest, latest = start + margin, end - margin
+    for pattern, before, after in _breaks_for(size):
+        at = ideal - before if ideal - before > earliest else earliest  # `max` is far slower
+        stop = ideal + after if ideal + after < latest else latest
         while found := pattern.search(text, at, stop + 12):
             at = found.end()
             if at > stop:
@@ -175,12 +170,16 @@ def _best_break(text: str, around: tuple[int, int, int], size: int, blocks: list
     return blocks[inside] if inside % 2 else ideal
 
 
-def _whole_blocks(text: str, section: _Section, longest: int) -> list[int]:
+@cache
+def _breaks_for(size: int) -> list[tuple[re.Pattern[str], int, int]]:
+    """`_BREAKS`, with their distances in characters."""
+    return [(pattern, int(before * size), int(after * size)) for pattern, before, after in _BREAKS]
+
+
+def _whole_blocks(text: str, start: int, end: int, longest: int) -> list[int]:
     """The starts and ends, in turn, of the code blocks and formulas that are not to be cut."""
-    start, end, _ = section
     edges: list[int] = []
-    is_fenced = _has_any(text, start, end, "```", "~~~")
-    for block in fenced_blocks(text, "`~", start, end, unclosed=False) if is_fenced else ():
+    for block in fenced_blocks(text, "`~", start, end, unclosed=False):
         if not block.fence.startswith("~~~~"):  # which underlines a heading
             edges += _unfenced(text, start, block.start, longest)
             edges += (block.start - 2, block.end) * (block.end - block.start < longest)
@@ -191,7 +190,7 @@ def _whole_blocks(text: str, section: _Section, longest: int) -> list[int]:
 def _unfenced(text: str, start: int, end: int, longest: int) -> list[int]:
     """The same for formulas, and for tables, which reading has cut into parts with their header."""
     edges: list[int] = []
-    if not _has_any(text, start, end, "$$", "\\[", "\\begin{", "|\n|"):
+    if not has_any(text, ("$$", "\\[", "\\begin{", "|\n|"), start, end):
         return edges
     padded, at = "\n" + text[start:end], 0
     while opening := _FORMULA_OR_TABLE.search(padded, at):
@@ -202,11 +201,3 @@ def _unfenced(text: str, start: int, end: int, longest: int) -> list[int]:
             at, is_whole = (at, False) if closing < 0 else (closing + len(closer), True)
         edges += (start - 1 + opening.start() + (not opening[1]) * 2, start - 1 + at) * is_whole
     return edges
-
-
-def _has_any(text: str, start: int, end: int, *signs: str) -> bool:
-    """One character is found many times faster than several, and most sections have no sign."""
-    for sign in signs:
-        if (first := text.find(sign[0], start, end)) >= 0 and text.find(sign, first, end) >= 0:
-            return True
-    return False

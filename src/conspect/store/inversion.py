@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
 from conspect.algebra.threads import in_threads
 from conspect.language.detection import SAMPLES, detect
@@ -94,54 +94,50 @@ def _chunks(catalogue: Catalogue, first_key: int, reach: Reach) -> Iterator[_Chu
             return
 
 
-def _chunk(catalogue: Catalogue, key: int, reach: Reach) -> _Chunk:
-    is_last = not reach(key + CHUNK_PASSAGES)
+def _chunk(catalogue: Catalogue, first: int, reach: Reach) -> _Chunk:
+    is_last = not reach(end := first + CHUNK_PASSAGES)
     rows = catalogue.sql.run(
-        "SELECT p.key, p.document, d.id, d.title, p.heading, p.text, d.passages,"
-        " iif(p.key = p.document, d.metadata, NULL)"
-        " FROM passages AS p CROSS JOIN documents AS d ON d.key = p.document"
-        " WHERE p.key >= ? AND p.key < ? ORDER BY p.key",
-        *(key, key + CHUNK_PASSAGES),
+        "SELECT key, document, heading, text FROM passages WHERE key >= ? AND key < ? ORDER BY key",
+        *(first, end),
     )
-    codes = _languages(
-        catalogue, {row[0]: row[5] for row in rows}, [(row[1], row[6]) for row in rows]
+    keys, owners, headings, texts = zip(*rows, strict=True) if rows else [()] * 4
+    rows = catalogue.sql.run(
+        "SELECT key, passages, id, title, metadata FROM documents WHERE key BETWEEN ? AND ?"
+        " ORDER BY key",
+        *(min(owners, default=0), max(owners, default=-1)),
     )
-    texts = [text for row in rows for text in (_context(row[3], row[4], row[7]), row[5])]
-    found = scan_by_language(texts, codes.repeat(2))
+    starts, sizes, ids, titles, metadata = zip(*rows, strict=True) if rows else [()] * 5
+    documents = np.searchsorted(starts, owners)  # of each passage
+    places = (np.array(keys, np.int64) - np.array(owners, np.int64)).astype(np.uint64)
+    contexts = list(map(context_of, map(titles.__getitem__, documents.tolist()), headings))
+    opening = np.flatnonzero(places == 0)
+    opened = documents[opening].tolist()
+    for row, document in zip(opening.tolist(), opened, strict=True):
+        if metadata[document] != "{}":  # a first passage also has the authors, tags and the like
+            contexts[row] += f"\n{searched_words(orjson.loads(metadata[document]))}"
+    language_of = partial(_language, catalogue, dict(zip(keys, texts, strict=True)))
+    codes = np.array(list(map(language_of, starts, sizes)), CODE)[documents]
+    paired = list(chain.from_iterable(zip(contexts, texts, strict=True)))
+    found = scan_by_language(paired, codes.repeat(2))
     counts, lengths = count_words(found)
-    keys = np.array([row[0] for row in rows], np.int64)
-    places = (keys - np.array([row[1] for row in rows], np.int64)).astype(np.uint64)
     arrays: Arrays = {
-        "keys": keys,
+        "keys": np.array(keys, np.int64),
         "opens": places == 0,
-        "ties": hash_words([row[2].replace("\n", " ") for row in rows]) + places,
+        "ties": hash_words([id.replace("\n", " ") for id in ids])[documents] + places,
         "lengths": lengths,
         "languages": codes,
     }
-    return _Chunk(found, counts, arrays, [row[2] for row in rows if row[0] == row[1]], is_last)
+    return _Chunk(found, counts, arrays, [ids[document] for document in opened], is_last)
 
 
-def _context(title: str, heading: str, metadata: str | None) -> str:
-    """The words above a passage. A document's first also has its authors, tags and the like."""
-    words = searched_words(orjson.loads(metadata)) if metadata and len(metadata) > 2 else ""
-    return f"{context_of(title, heading)}\n{words}" if words else context_of(title, heading)
-
-
-def _languages(
-    catalogue: Catalogue, texts: dict[int, str], documents: list[tuple[int, int]]
-) -> NDArray[np.bytes_]:
-    """The language of each of these documents, which are given by their keys and sizes.
+def _language(catalogue: Catalogue, texts: dict[int, str], key: int, size: int) -> str:
+    """The code for a document of this key and size.
 
     It is judged by the same few passages, whichever of them this chunk's `texts` hold.
     """
-
-    def code_of(key: int, size: int) -> str:
-        if size == 1:
-            return detect(texts[key]).code
-        keys = sorted({key + size * (2 * at + 1) // (2 * SAMPLES) for at in range(SAMPLES)})
-        if all(each in texts for each in keys):
-            return detect("\n".join(texts[each] for each in keys)).code
-        return detect("\n".join(passage.text for passage in catalogue.passages(keys))).code
-
-    codes = {document: code_of(*document) for document in dict.fromkeys(documents)}
-    return np.array([codes[document] for document in documents], CODE)
+    if size == 1:
+        return detect(texts[key]).code
+    keys = sorted({key + size * (2 * at + 1) // (2 * SAMPLES) for at in range(SAMPLES)})
+    if keys[0] in texts and keys[-1] in texts:
+        return detect("\n".join([texts[each] for each in keys])).code
+    return detect("\n".join(passage.text for passage in catalogue.passages(keys))).code

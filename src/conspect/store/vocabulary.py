@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from conspect.language.languages import CODE, Words, language
+from conspect.language.languages import CODE, Words, distinct_codes, language
 from conspect.language.scanner import Bytes, Hashes
 from conspect.native import native
 from conspect.store.arrays import Arrays, starts_of, with_room
@@ -65,7 +65,7 @@ class Vocabulary:
         known = len(self._words.hashes)
         numbers = self._words.number(found.scan.hashes)
         new, terms = numbers >= known, np.empty(len(numbers), uint64)
-        for code in np.unique(found.codes.view(np.uint32)).view(CODE):
+        for code in distinct_codes(found.codes):
             own = new & (found.codes == code)
             lines = _some_lines(found.scan.lines, own)
             terms[own] = language(code.decode()).terms_of_lines(lines)

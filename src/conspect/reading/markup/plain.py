@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
+from conspect.language.markup import has_any
 from conspect.reading.content import MAX_TITLE, Content, one_line, opening_title
 from conspect.reading.scripts import marked, spell_scripts
 from conspect.reading.text import decode
@@ -28,7 +29,7 @@ _MARKUP = re.compile(r":[\w:-]{1,30}:(?=`)|`+")
 def read_plain(data: bytes) -> Content:
     """A text, with underlined lines as its headings and form feeds between its pages."""
     text = decode(data)
-    headings = tuple(heading for heading, _ in _underlined(text))
+    headings = tuple(Heading(start, level, title) for start, _, level, title in _underlined(text))
     pages: tuple[int, ...] = ()
     if "\f" in text:
         pages = (0, *accumulate(len(page) + 1 for page in text.split("\f")[:-1]))
@@ -43,13 +44,13 @@ def read_code(data: bytes) -> Content:
 def read_rst(data: bytes) -> Content:
     """A reStructuredText file, less its comments and the lines under and over its headings."""
     source = _TRANSITION.sub("", _TARGET.sub("", _COMMENT.sub("", f"\n{decode(data)}"))[1:])
-    if ":su" in source:
+    if has_any(source, [":su"]):
         source = spell_scripts(
             _SCRIPT.sub(lambda role: marked(role[2], "sub" if role[1] == "b" else "super"), source)
         )
     parts: list[str] = []
     headings, at, length = [], 0, 0
-    for (start, level, title), end in _underlined(source):
+    for start, end, level, title in _underlined(source):
         parts += (source[at:start], title)
         headings.append(Heading(length := length + start - at, level, title))
         at, length = end, length + len(title)
@@ -63,8 +64,11 @@ def has_rst_comment(data: bytes) -> bool:
     return _COMMENT.search(f"\n{decode(data)}") is not None
 
 
-def _underlined(text: str) -> Iterator[tuple[Heading, int]]:
-    """Each line ruled below or on both sides, and its end. A new style is a level deeper."""
+def _underlined(text: str) -> Iterator[tuple[int, int, int, str]]:
+    """The span, level and title of each line that is ruled below or on both sides.
+
+    A new style of rule is a level deeper.
+    """
     levels: dict[tuple[str, bool], int] = {}
     for found in _HEADING.finditer("\n\n" + text):
         overline, title, underline = found.groups()
@@ -75,4 +79,4 @@ def _underlined(text: str) -> Iterator[tuple[Heading, int]]:
             title = _MARKUP.sub("", title).strip()
         if title.strip(underline[0] + " "):  # a table's border is no title
             level = levels.setdefault((underline[0], not overline), len(levels) + 1)
-            yield Heading(found.start(1 if overline else 2) - 2, level, title), found.end() - 2
+            yield found.start(), found.end() - 2, level, title
