@@ -10,10 +10,13 @@ from typing import Any, NamedTuple
 from extraction import lines_of
 
 from conspect import Library
+from conspect.peers.registry import Address
 
 QUESTION = "How does the kernel allocate memory for a device?"
 NAMES = ["memory management", "networking", "file systems", "device drivers"]
 QUERIES = 20
+PEER = Address("https://peer.invalid", "token")  # it is registered, and never asked
+CURVE_DOCUMENTS = 15  # the one size of a learning curve
 # Each kind of model: its examples in the data folder, and the lines of them taken for each file.
 EXAMPLES = {
     "dictionary": ("muc4/train.jsonl.gz", 1),
@@ -72,11 +75,31 @@ def document_tasks(source: Path, document: str) -> list[Task]:
         *map(reading, ("status", "export")),
         task("check", ["check"], "POST check"),
         task("tokens", ["token", "list"], "GET tokens"),
+        Task(
+            "token create, revoke",
+            lambda library: (library.create_token("Ada"), library.revoke_token("Ada")),
+            [["token", "create", "Ada"], ["token", "revoke", "Ada"]],
+        ),
         task("peers", ["peers", "list"], "GET peers"),
+        Task(
+            "peers add, rate, remove",
+            lambda it: (it.add_peer("far", *PEER), it.rate_peer("far"), it.remove_peer("far")),
+            [["peers", "add", "far", PEER.url], *(["peers", v, "far"] for v in ("rate", "remove"))],
+        ),
     ]
 
 
-def asking(source: Path, documents: dict[str, str]) -> list[Task]:
+def teaching(library: Library, name: str, teach: Callable[..., Any], *given: Any) -> Task:
+    """A lesson on kinds, which has the same id each time that it is taught."""
+    library.forget_lesson(lesson := teach(library, *given).id)
+    return Task(
+        f"kinds {name}, forget",
+        lambda library: library.forget_lesson(teach(library, *given).id),
+        [["kinds", name, *given], ["kinds", "forget", lesson]],
+    )
+
+
+def asking(library: Library, source: Path, documents: dict[str, str]) -> list[Task]:
     """A query is the opening of a document, which is judged its one answer."""
     document, asked = next(iter(documents)), list(documents.items())[:QUERIES]
     queries = {str(at): " ".join(text.split()[10:22]) for at, (_, text) in enumerate(asked)}
@@ -92,20 +115,35 @@ def asking(source: Path, documents: dict[str, str]) -> list[Task]:
         task("evaluate", evaluate, "POST evaluate", queries=queries, judgements=judged),
         reading("outline"),
         task("kinds", ["kinds", "show"], "GET kinds"),
+        task("kind_of", ["kinds", "ask", QUESTION], "GET kinds/question", question=QUESTION),
+        task("lessons", ["kinds", "lessons"], "GET kinds/lessons"),
+        teaching(library, "correct", Library.correct_kind, document, 0, "procedural"),
+        teaching(library, "cue", Library.add_cue, "allocate", "procedural"),
         reading("unanswered"),
         task("feedback", ["feedback", "add", *mark.values()], "POST feedback", **mark),
+        task("judgements", ["feedback", "list"], "GET feedback"),
+        Task(
+            "feedback import, undo",
+            lambda library: (library.import_feedback(files[1], files[0]), library.undo_feedback()),
+            [["feedback", "import", files[1], "--queries", files[0]], ["feedback", "undo"]],
+        ),
         task("reformulate", ["feedback", "loop", QUESTION], "POST reformulate", query=QUESTION),
     ]
 
 
-def understanding() -> list[Task]:
+def understanding(source: Path) -> list[Task]:
+    matrix = source.with_name("matrix.mtx")
     return [
         task("analyze", ["analyze", "--json"]),
         *map(reading, ("concepts", "facts", "summarize")),
         reading("graph", concept="driver"),
         *(reading(verb, word="driver") for verb in ("words_similar", "words_context")),
+        reading("words_define", word="driver"),
         reading("words_analogy", a="driver", b="device", c="kernel"),
+        reading("words_pairs", first="driver", second="device"),
+        reading("words_patterns", pattern="X of Y"),
         *map(reading, ("words_groups", "words_relations", "words_thesaurus")),
+        task("words_matrix", ["words", "matrix", "-o", matrix], output=matrix),
     ]
 
 
@@ -140,6 +178,11 @@ def sorting(source: Path, documents: dict[str, str]) -> list[Task]:
             "evaluate categories",
             lambda library: library.evaluate_categories(examples, fast=True),
             [["evaluate", "categories", examples, "--fast"]],
+        ),
+        Task(
+            "evaluate clusters",
+            lambda library: library.evaluate_clusters(examples, fast=True),
+            [["evaluate", "clusters", examples, "--fast"]],
         ),
     ]
 
@@ -193,6 +236,10 @@ def learning(source: Path, files: int, data: Path) -> Iterator[Task]:
             yield task(
                 "dictionary_entries", ["review", model, "--list"], dictionary=model
             )._replace(name="review")
+            command = ["evaluate", "curve", kind, examples, "--size", CURVE_DOCUMENTS]
+            yield task(
+                "learning_curve", command, kind=kind, examples=examples, sizes=[CURVE_DOCUMENTS]
+            )._replace(name="evaluate curve")
     yield task("extract", ["extract", "--using", "names"], "POST extract", using=["names"])
 
 
@@ -201,8 +248,8 @@ def tasks(library: Library, source: Path, data: Path) -> list[Task]:
     documents = {document.id: document.text for document in library.export()}
     return [
         *document_tasks(source, next(iter(documents))),
-        *asking(source, documents),
-        *understanding(),
+        *asking(library, source, documents),
+        *understanding(source),
         *sorting(source, documents),
         *learning(source, len(documents), data),
         *chairing(source, documents),

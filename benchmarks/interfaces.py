@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-from interface_tasks import Task, tasks
+from interface_tasks import PEER, Task, tasks
 from measuring import CONSPECT, best_of, print_table, process, seconds
 from typer.main import get_command
 
@@ -44,8 +44,20 @@ def time_task(task: Task, library: Library, client: httpx.Client) -> list[float 
         first,
         best_of(times, partial(task.call, library)),
         best_of(times, partial(request, client, task)) if task.requests else None,
-        sum(process(*CONSPECT, *command, *apart).seconds for command in task.commands),
+        sum(
+            process(*CONSPECT, *command, *apart, typed=PEER.token).seconds
+            for command in task.commands
+        ),
     ]
+
+
+def untimed(every: list[Task]) -> Iterator[str]:
+    """The commands and subcommands that no task runs."""
+    timed = {("serve",), ("mcp",)}
+    timed |= {tuple(command[:n]) for task in every for command in task.commands for n in (1, 2)}
+    for name, command in get_command(application()).commands.items():
+        paths = [(name, below) for below in getattr(command, "commands", ())] or [(name,)]
+        yield from (" ".join(path) for path in paths if path not in timed)
 
 
 def measure(files: list[Path], data: Path, work: Path, only: list[str]) -> dict[str, list]:
@@ -55,9 +67,8 @@ def measure(files: list[Path], data: Path, work: Path, only: list[str]) -> dict[
     with Library(work / "library") as library:
         times = {"index": [seconds(library.index, source), None, None, None]}
         every = tasks(library, source, data)
-        timed = {command[0] for task in every for command in task.commands} | {"serve", "mcp"}
-        if missing := get_command(application()).commands.keys() - timed:
-            raise SystemExit(f"no task times {', '.join(sorted(missing))}")
+        if missing := sorted(untimed(every)):
+            raise SystemExit(f"no task times {', '.join(missing)}")
         with (
             Server(library).in_background() as server,
             httpx.Client(base_url=server.url, timeout=600, trust_env=False) as client,

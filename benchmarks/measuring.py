@@ -27,10 +27,10 @@ class Run(NamedTuple):
     output: str
 
 
-def process(*command: object) -> Run:
-    """Run a command to its end, which must be a success."""
+def process(*command: object, typed: str | None = None) -> Run:
+    """Run a command to its end, which must be a success. `typed` is its standard input."""
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
-    done = subprocess.run(launcher, stdout=subprocess.PIPE, text=True)
+    done = subprocess.run(launcher, input=typed, stdout=subprocess.PIPE, text=True)
     if done.returncode:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
     output, taken, kilobytes = done.stdout.rsplit(" ", 2)
