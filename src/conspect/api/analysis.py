@@ -45,7 +45,7 @@ class AnalysisVerbs(LibraryBase):
                 "Files, folders or -. Default: the library's documents.",
                 local=True,
                 positional=True,
-                metavar="[SOURCE]...",
+                metavar="SOURCE",
             ),
         ] = None,
         *,

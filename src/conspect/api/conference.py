@@ -38,7 +38,7 @@ class ConferenceVerbs(SortingBase, DocumentVerbs):
                 "Exports, papers, tables of authors, or a table with corrections.",
                 local=True,
                 positional=True,
-                metavar="FILE...",
+                metavar="FILE",
             ),
         ],
         text_column: ChosenText = None,

@@ -24,7 +24,7 @@ EMBEDDING_RETRY_SECONDS = 30
 BRIEF_EMBEDDING_SECONDS = 1.2  # before an answer: enough to finish a few hundred passages
 
 NamedDocuments = Annotated[
-    Sources, Option("Ids, folders, or paths on disk.", positional=True, metavar="DOCUMENT...")
+    Sources, Option("Ids, folders, or paths on disk.", positional=True, metavar="DOCUMENT")
 ]
 TextColumn = Annotated[
     str | None, Option("The column that holds each row's text.", local=True, metavar="NAME")
@@ -49,7 +49,7 @@ class DocumentVerbs(LibraryBase):
         *sources: Annotated[
             Sources,
             Option(
-                "Files, folders, or - for input.", positional=True, local=True, metavar="SOURCE..."
+                "Files, folders, or - for input.", positional=True, local=True, metavar="SOURCE"
             ),
         ],
         fast: Annotated[bool, Option("Use no downloaded model.", local=True)] = False,

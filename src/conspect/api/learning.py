@@ -228,6 +228,7 @@ class LearningVerbs(ExtractionVerbs):
                 least=1,
                 most_remote=20,
                 flags=("--size",),
+                metavar="N",
             ),
         ] = (),
         plot: Annotated[

@@ -24,7 +24,7 @@ ToSort = Annotated[
         "Files, folders or -. Default: the library.",
         local=True,
         positional=True,
-        metavar="[SOURCE]...",
+        metavar="SOURCE",
     ),
 ]
 Only = Annotated[
