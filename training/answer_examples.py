@@ -1,13 +1,16 @@
-"""The questions that `answer_weights.py` fits to, and the libraries that they are asked of.
+"""The questions that answering is fitted to, and the libraries that they are asked of.
 
-Four collections are files of Debian 12's python3-doc (3.11), linux-doc (6.1) and rust-doc (1.63),
-which `answers/files.json` lists. Their questions in `answers/` are model-written and
-model-labelled. An answer is a character offset in a file, with a grade: 2 answers the question, and
-1 does so in part. With `passages_only` the offset is in the right passage, and otherwise in the
-right sentence. A question with no answers is on the collection's subject. Those of `foreign.txt`
-are not.
+`answers/files.json` lists each collection's files. Most are from Debian 12's documentation packages,
+at the paths below. Those in `answers/textbooks` are chapters that a language model wrote for this
+purpose. The questions in `answers/` are model-written and model-labelled. An answer is a character
+offset in a file, with a grade: 2 answers the question, and 1 does so in part. With `passages_only`
+the offset is in the right passage, and otherwise in the right sentence. A question with no answers
+is on the collection's subject. Those of `foreign.txt` are not.
 
-The fifth is a folder with `docs.jsonl.gz` and `questions.jsonl.gz`, made from SelQA's test set
+Questions on the textbooks and on the adapter's collections were written from tables of contents,
+and only their six best passages were judged. So they may have answers that are not listed.
+
+The encyclopedia is a folder with `docs.jsonl.gz` and `questions.jsonl.gz`, made from SelQA's test set
 (Jurczyk, Zhai and Choi, 2016), whose questions and answers are crowd workers'.
 """
 
@@ -27,9 +30,19 @@ from conspect.reading.jsonl import read_objects
 from conspect.records import Passage
 
 ANSWERS = Path(__file__).parent / "answers"
-PYTHON = Path("/usr/share/doc/python3-doc/html/_sources")
-LINUX = Path("/usr/share/doc/linux-doc-6.1/Documentation")
-RUST = Path("/usr/share/doc/rust-doc/html")
+PACKAGES = Path("/usr/share/doc")
+SOURCES = {  # of each collection, with {} for the file
+    "python-tutorial": "python3-doc/html/_sources/{}.txt",
+    "python-library": "python3-doc/html/_sources/{}.txt",
+    "linux": "linux-doc-6.1/Documentation/{}.gz",
+    "rust-book": "rust-doc/html/{}",
+    "django": "python-django-doc/html/{}",
+    "postgres": "postgresql-doc-15/html/{}",
+    "sklearn": "python-sklearn-doc/html/_sources/{}.txt",
+    "sqlite": "sqlite3/{}",
+    "apache": "apache2-doc/manual/en/{}",
+}
+FOR_ADAPTER = {"django", "postgres", "sklearn", "sqlite", "apache", "sciences", "society"}
 ENCYCLOPEDIA = "encyclopedia"
 CREDIT = {2: 1.0, 1: 0.3}  # of each grade
 LOCATING_WORDS = 6  # by which an answer is found in a passage, whatever reading did to the text
@@ -61,10 +74,17 @@ class Example:
         ]
 
 
-def collections(encyclopedia: Path) -> Iterator[tuple[str, dict[str, str], list[Example]]]:
-    """Each collection's name, its texts by file name, and its questions."""
+def collections(
+    encyclopedia: Path, *, for_adapter: bool = False
+) -> Iterator[tuple[str, dict[str, str], list[Example]]]:
+    """Each collection's name, its texts by file name, and its questions.
+
+    The adapter has collections of its own, without foreign questions. The encyclopedia comes last.
+    """
     foreign, technical = (ANSWERS / "foreign.txt").read_text("utf-8").splitlines(), []
     for name, files in json.loads((ANSWERS / "files.json").read_bytes()).items():
+        if (name in FOR_ADAPTER) != for_adapter:
+            continue
         texts = {file: _installed(name, file) for file in files}
         own = [
             Example(
@@ -76,7 +96,8 @@ def collections(encyclopedia: Path) -> Iterator[tuple[str, dict[str, str], list[
             for _, record in read_objects(ANSWERS / f"{name}.jsonl")
         ]
         technical += own
-        yield name, texts, own + [Example(name, text, foreign=True) for text in foreign]
+        others = [Example(name, text, foreign=True) for text in foreign if not for_adapter]
+        yield name, texts, own + others
     texts = {one["id"]: one["text"] for _, one in read_objects(encyclopedia / "docs.jsonl.gz")}
     own = []
     for _, record in read_objects(encyclopedia / "questions.jsonl.gz"):
@@ -89,11 +110,11 @@ def collections(encyclopedia: Path) -> Iterator[tuple[str, dict[str, str], list[
 
 
 def _installed(collection: str, file: str) -> str:
-    if collection == "linux":
-        return gzip.decompress((LINUX / f"{file}.gz").read_bytes()).decode()
-    if collection == "rust-book":
-        return (RUST / file).read_text("utf-8")
-    return (PYTHON / f"{file}.txt").read_text("utf-8")
+    if collection not in SOURCES:
+        return (ANSWERS / "textbooks" / collection / file).read_text("utf-8")
+    path = PACKAGES / SOURCES[collection].format(file)
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as source:
+        return source.read()
 
 
 def _answer(

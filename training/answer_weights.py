@@ -17,29 +17,25 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from answer_examples import ENCYCLOPEDIA, FOLDS, Example, collections
+from answer_examples import ENCYCLOPEDIA, FOLDS, collections
+from answer_searches import Search, fitted_features, searched, written
 from scipy.optimize import minimize
 from scipy.special import expit
 
 import conspect
 from conspect.answering import close_reading, coverage, quotable, rerank, sentence
-from conspect.answering.answer import corrected, leading_candidates
+from conspect.answering.answer import leading_candidates
 from conspect.answering.answer_span import answering_segments
 from conspect.answering.fitted import MODELS, Floats, cross_encoder, probability, weights
 from conspect.answering.kinds.prediction import kinds_of
-from conspect.answering.question import Question, about_subject, question_of
 from conspect.answering.ranking_features import ranking_features
-from conspect.answering.sentence import Candidates
 from conspect.language.cross_encoder import Encoding, Pair
-from conspect.search.options import Options
-from conspect.search.request import Request, Scored
-from conspect.search.retrieval import request_for, retrieve
-from conspect.store.snapshot import Snapshot
+from conspect.search.request import Scored
 
 EARLIER = "earlier stages"
 # These texts have few glossaries, objectives or exercises, which should never lead an explanation.
@@ -61,34 +57,6 @@ BOUNDS = dict.fromkeys(AGAINST, (None, 0)) | dict.fromkeys(EITHER_WAY, (None, No
 PASSAGES_READ = ("passage", "likely passage", "probe")
 SENTENCES_READ = ("passage", "probe", "sentence")
 IN_ANY_LANGUAGE = ("subject", "subject in a sentence", "length")
-NOT_FITTED = ("heading", "reason", "date", "amount")  # of sentences: fixed, or only parts of others
-
-
-@dataclass(slots=True)
-class Search:
-    """An example on its way through the stages."""
-
-    example: Example
-    request: Request
-    question: Question
-    ranked: rerank.Ranked
-
-    def weight(self, of_encyclopedia: float) -> float:
-        return of_encyclopedia if self.example.collection == ENCYCLOPEDIA else 1.0
-
-    def passage_credit(self, count: int) -> Floats:
-        passages = self.request.snapshot.passages(self.ranked.top.rows[:count])
-        found = map(self.example.found_in, passages)
-        return np.array([max((credit for _, credit in one), default=0.0) for one in found])
-
-    def segment_credit(self, candidates: Candidates) -> Floats:
-        starts, credit = (
-            [one.start for one in candidates.segments],
-            np.zeros(len(candidates.segments)),
-        )
-        for offset, earned in self.example.found_in(candidates.passage) if starts else ():
-            credit[max(np.searchsorted(starts, offset, "right") - 1, 0)] = earned
-        return credit
 
 
 class Choice(NamedTuple):
@@ -123,27 +91,6 @@ def main() -> None:
     text = json.dumps(weights(), indent=1)
     probe = json.dumps({"probe": weights()[close_reading.PROBE]}, indent=1)[2:-2]
     (MODELS / "weights.json").write_text(text.replace(probe, " " + " ".join(probe.split())) + "\n")
-
-
-def written(texts: dict[str, str], folder: Path) -> Path:
-    for name, text in texts.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
-    return folder
-
-
-def searched(
-    library: conspect.Library, snapshot: Snapshot, examples: list[Example]
-) -> Iterator[Search]:
-    """Each example that has a subject and any hit, after the first stage of a default search."""
-    for example in examples:
-        request, correction = corrected(
-            request_for(snapshot, example.text, Options(), library.workers)
-        )
-        request = about_subject(request, correction.text)
-        question = question_of(request, kinds_of(snapshot, None).of_question(correction.text))
-        if question.subject and len((first := retrieve(request, rerank.RERANKED)).rows):
-            yield Search(example, request, question, rerank.Ranked(first))
 
 
 @contextmanager
@@ -182,10 +129,7 @@ def fit_features(searches: list[Search], model: str) -> None:
         # learner's do. The feature takes that up in the fit, and is left out of the model.
         del weights()[model]["words"]
     for one in searches:
-        kinds = kinds_of(one.request.snapshot, None)
-        one.ranked = rerank.Ranked(
-            rerank.by_features(one.request, one.question, kinds, one.ranked.top)
-        )
+        one.rank_by_features()
     report(model, searches)
 
 
@@ -203,10 +147,6 @@ def fit_sentences_by_words(searches: list[Search]) -> None:
 
 def with_sentences(searches: Iterable[Search]) -> list[Search]:
     return [one for one in searches if one.example.answers and one.example.sentences]
-
-
-def fitted_features(candidates: Candidates) -> dict[str, Floats]:
-    return {name: one for name, one in candidates.features.items() if name not in NOT_FITTED}
 
 
 def fit_close_reading(searches: list[Search]) -> None:

@@ -17,6 +17,7 @@ from conspect.language.cross_encoder import CrossEncoder
 Floats = NDArray[np.float64]
 
 MODELS = Path(__file__).parent / "models"
+ADAPTER = MODELS / "adapter.npz"
 
 
 @cache

@@ -1,0 +1,186 @@
+"""Adapt the cross-encoder to learners' questions, and write `answering/models/adapter.npz`.
+
+    pip install torch
+    python training/answer_adapter.py ANSWER_EXAMPLES [--work FOLDER]
+
+The published model prefers a passage that repeats a question's words to one that explains. This
+teaches it on the collections that `answer_examples.py` sets aside, so that `answer_weights.py`,
+which must run next, sees it on questions that it has not met. On the encyclopedia it only learns to
+keep the published scores. It takes about twenty minutes on one core that has bfloat16 instructions.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from adapters import Adapted
+from answer_examples import ENCYCLOPEDIA, collections
+from answer_searches import Search, fitted_features, searched, written
+from torch.nn import functional
+
+import conspect
+from conspect.answering.close_reading import passage_pair, sentence_pair
+from conspect.answering.fitted import ADAPTER
+from conspect.answering.rerank import SENTENCES_READ
+from conspect.answering.sentence import candidates_in
+from conspect.language.cross_encoder import CONFIG, CrossEncoder, Pair
+
+FIXED_LAYERS = 1
+EPOCHS = 2
+STEP = 4  # questions
+WARM_UP = 20  # steps
+LEARNING_RATE, HEAD_RATE = 8e-4, 3e-3
+JUDGED = 6  # of the best passages; one further down may answer without a label
+RIVALS = 3  # passages that are read beside an answer, drawn afresh in each epoch
+KEPT_EVERY = 3  # of the encyclopedia's questions, one is used
+# How the fitted stages weigh the earlier score and the log-odds, roughly. With the first in the
+# loss, the model learns what the features miss.
+EARLIER, LOG_ODDS = 2.5, 0.35
+FEATURE_SCALE = 5.0  # so that the few features' weights grow as fast as the many states'
+CALIBRATION = 0.5  # the loss on each passage's own probability, against that on their order
+KEEPING, ENCYCLOPEDIA_KEEPING = 0.004, 0.1  # the loss on squared changes of the log-odds
+
+
+class Reading(NamedTuple):
+    """A passage as the model is shown it, and for each segment shown, what bears on marking it."""
+
+    pair: Pair
+    published: float
+    earlier: float
+    credit: float
+    alone: list[Pair]
+    features: torch.Tensor
+    credits: torch.Tensor
+
+
+class Ranker(torch.nn.Module):
+    """The adapted model, with heads that stand in for the stages which are fitted after it."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.encoder = Adapted(fixed=FIXED_LAYERS)
+        self.probe = torch.nn.Parameter(torch.zeros(CONFIG["hidden_size"] + features))
+        self.bias = torch.nn.Parameter(torch.zeros(1))
+
+    def loss(self, readings: Sequence[Reading], *, labelled: bool) -> torch.Tensor:
+        """Passages are read one by one, since padding costs more than a batch saves."""
+        read = [self.encoder([one.pair]) for one in readings]
+        odds = torch.cat([own for own, _ in read])
+        published, earlier, credit = torch.tensor([one[1:4] for one in readings]).T
+        if not labelled:
+            return ENCYCLOPEDIA_KEEPING * functional.mse_loss(odds, published)
+        total = KEEPING * functional.mse_loss(odds, published)
+        total += CALIBRATION * functional.binary_cross_entropy_with_logits(
+            LOG_ODDS * odds + self.bias, credit
+        )
+        total += listwise(EARLIER * earlier + LOG_ODDS * odds, credit)
+        for one, (_, states) in zip(readings, read, strict=True):
+            if one.credits.any():
+                total += one.credit * self._marking(one, states[0], again=one is readings[0])
+        return total
+
+    def _marking(self, one: Reading, states: torch.Tensor, *, again: bool) -> torch.Tensor:
+        """The loss on a passage's segments, and `again` on the best few as they are read alone."""
+        means = torch.stack([states[span].mean(0).nan_to_num() for span in one.pair.spans[1:]])
+        scores = torch.cat([means, FEATURE_SCALE * one.features], 1) @ self.probe
+        if not again:
+            return listwise(scores, one.credits)
+        best = scores.argsort(descending=True)[: SENTENCES_READ[0]]
+        odds, _ = self.encoder([one.alone[at] for at in best])
+        together = scores[best].detach() / 2 + LOG_ODDS * odds
+        return listwise(scores, one.credits) + listwise(together, one.credits[best]) / 2
+
+
+def listwise(scores: torch.Tensor, credit: torch.Tensor) -> torch.Tensor:
+    """As in `answer_weights.py`: half asks that some answer lead, and half that all rank well."""
+    if not credit.any():
+        return torch.zeros(())
+    logs = scores.log_softmax(0)
+    return -((logs.exp() @ credit + 1e-9).log() + logs @ credit / credit.sum()) / 2
+
+
+def readings_of(search: Search, published: CrossEncoder, count: int) -> Iterator[Reading]:
+    """The best `count` passages by their features, and any answer among those a little lower."""
+    search.rank_by_features()
+    top, question = search.ranked.top, search.question
+    for at, credit in enumerate(search.passage_credit(2 * count)):
+        if at < count or credit:
+            own = candidates_in(search.request.snapshot.passages([top.rows[at]])[0], question)
+            pair, shown = passage_pair(question, own) if own.segments else (None, [])
+            if shown:
+                features = np.column_stack(list(fitted_features(own).values()))[shown]
+                yield Reading(
+                    pair,
+                    published.encode([pair])[0].log_odds,
+                    float(top.scores[at]),
+                    float(credit),
+                    [sentence_pair(question, own, place) for place in shown if credit],
+                    torch.tensor(features).float(),
+                    torch.tensor(search.segment_credit(own)[shown]).float(),
+                )
+
+
+def read_questions(encyclopedia: Path, work: Path) -> list[tuple[list[Reading], bool]]:
+    """Each question's passages, and whether their labels are to be learned."""
+    published, found = CrossEncoder(), []
+    for name, texts, examples in collections(encyclopedia, for_adapter=True):
+        labelled = name != ENCYCLOPEDIA
+        used = examples if labelled else examples[::KEPT_EVERY]
+        with conspect.Library(work / name / "library") as library:
+            library.index(written(texts, work / name / "docs"))
+            for search in searched(library, library.snapshot(), used):
+                own = list(readings_of(search, published, JUDGED if labelled else 2))
+                found += [(own, labelled)] * bool(own)
+    return found
+
+
+def drawn(readings: list[Reading]) -> list[Reading]:
+    """One of the best answers, and some other passages."""
+    first, *others = sorted(random.sample(readings, len(readings)), key=lambda one: -one.credit)
+    return [first, *random.sample(others, min(RIVALS, len(others)))]
+
+
+def train(model: Ranker, questions: list[tuple[list[Reading], bool]]) -> None:
+    """At a rate that falls to zero."""
+    order = [one for _ in range(EPOCHS) for one in random.sample(questions, len(questions))]
+    steps = [order[at : at + STEP] for at in range(0, len(order), STEP)]
+    groups = [
+        {"params": model.encoder.parameters(), "lr": LEARNING_RATE},
+        {"params": [model.probe, model.bias], "lr": HEAD_RATE},
+    ]
+    optimizer = torch.optim.AdamW(groups)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / WARM_UP, 1) * (1 - step / len(steps))
+    )
+    for step in steps:
+        for readings, labelled in step:
+            model.loss(drawn(readings), labelled=labelled).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), STEP)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Adapt the cross-encoder to learners' questions.")
+    parser.add_argument("examples", type=Path, help="the folder of SelQA's documents and questions")
+    parser.add_argument("--work", type=Path, help="a folder that keeps the libraries between runs")
+    arguments = parser.parse_args()
+    random.seed(0)
+    torch.manual_seed(0)
+    with tempfile.TemporaryDirectory() as folder:
+        questions = read_questions(arguments.examples, arguments.work or Path(folder))
+    model = Ranker(questions[0][0][0].features.shape[1])
+    train(model, questions)
+    np.savez_compressed(ADAPTER, **model.encoder.adapter())
+
+
+if __name__ == "__main__":
+    main()
