@@ -26,6 +26,8 @@ FILES = {
     "law.txt": "The second law gives the force.",
     "floor.txt": "Go to the 3rd floor. The law office is on another floor.",
     "billing.py": "def parseInvoiceTotal(x):\n    return x\n",
+    "clauses.txt": "HAVING tests groups once they are made, and WHERE tests rows.",
+    "picnic.txt": "Where we are having lunch makes a difference. Cats AND dogs come.",
     "places.txt": "المَكْتَبَة مغلقة. Łódź. Ilık ışık. It grew by heather³.",
 }
 
@@ -89,6 +91,23 @@ def test_a_symbol_is_required_where_it_is_the_subject(library):
     absent = library.search("<=>")
     assert (absent.hits, absent.covered) == ((), False)
     assert names(library.search("garbage*"))[0] == "runtime.txt"
+
+
+def test_a_stop_word_in_capitals_is_a_name(library):
+    for question in ("What does HAVING do?", "What is the difference between WHERE and HAVING?"):
+        result = library.search(question)
+        assert names(result) == ["clauses.txt"] and result.covered
+        assert "HAVING" in marked(result.hits[0])
+    assert names(library.search("What does AND do?")) == ["picnic.txt"]
+    assert names(library.search("garbage AND runtime"))[0] == "runtime.txt"
+    assert not library.search("What does WHO do?").covered
+
+
+def test_a_question_need_not_quote_a_message_exactly(library):
+    result = library.search('Why does it say "runtime is collecting the garbage now"?')
+    assert names(result)[0] == "runtime.txt"
+    assert names(library.search('What is "a net dries on"?')) == ["fishing.txt"]
+    assert not library.search('"runtime is collecting the garbage now"').hits
 
 
 def test_a_document_that_a_question_names_gains(library):

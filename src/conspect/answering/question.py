@@ -157,7 +157,9 @@ def subject_of(text: str) -> str:
     """The question without the words that only frame it."""
     bare = _WHAT_IT_MEANS.sub(r"\1", _HOW_IT_WORKS.sub(r"\1", text))
     bare = _SCAFFOLD.sub(" ", bare)
-    return bare if bare != text and '"' not in text and ENGLISH.content_stems(bare) else text
+    if bare == text or '"' in text:
+        return text
+    return bare if ENGLISH.content_stems(bare) or symbols_of(bare) else text
 
 
 def about_subject(request: Request, text: str) -> Request:

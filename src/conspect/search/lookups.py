@@ -15,7 +15,7 @@ from conspect.language.languages import ENGLISH
 from conspect.language.scanner import hash_words, parts_of, words_of
 from conspect.records import field_values
 from conspect.search import exact
-from conspect.search.query import Lookup, Query
+from conspect.search.query import QUOTED, Lookup, Query
 from conspect.search.request import Request
 from conspect.store.arrays import Arrays, ranges
 from conspect.store.segment import Rows, find
@@ -57,11 +57,26 @@ def looked_up(request: Request) -> Request:
         # No passage has `pointer*` or `§`, and the words still count. An operator is still wanted.
         symbols = tuple(each for each in symbols if each.isascii() and not words_of(each))
     rest = " ".join(word for word in query.text.split() if not exact.symbols_of(word))
-    if symbols and matches is not None and len(query.language.content_words(rest)) <= len(symbols):
+    marked = sum(not each.isalpha() for each in symbols)  # `US` may also be spelled out
+    if symbols and matches is not None and len(query.language.content_words(rest)) <= marked:
         request = replace(request, allowed=request.allowed & (matches > 0))
     documents, is_name = named_documents(snapshot, query.text)
     lookup = Lookup(symbols, matches, documents, is_name, bool(symbols and not rest))
-    return replace(request, query=replace(_respelled(request), lookup=lookup))
+    query = replace(_respelled(request), lookup=lookup, phrases=_required_phrases(request))
+    return replace(request, query=query)
+
+
+def _required_phrases(request: Request) -> tuple[str, ...]:
+    """A sentence may quote a message that no passage has word for word. Its words still count."""
+    query = request.query
+    if query.language.stop_words.isdisjoint(words_of(QUOTED.sub(" ", query.text))):
+        return query.phrases
+    return tuple(
+        phrase
+        for phrase in query.phrases
+        if len(phrase.split()) == 1
+        or exact.containing(request.snapshot, phrase, among=request.allowed).any()
+    )
 
 
 def _respelled(request: Request) -> Query:
