@@ -198,3 +198,24 @@ def test_one_stray_byte_does_not_garble_utf8(read):
 def test_another_code_page_is_refused_and_not_garbled(read):
     (skipped,) = read("a.txt", "Привет, как дела у тебя сегодня".encode("cp1251"))
     assert "Save it as UTF-8" in skipped.message
+
+
+@pytest.mark.parametrize(
+    ("tab", "headings", "title"),
+    [
+        ("VACUUM", ["Syntax", "Description"], "VACUUM"),
+        ("Moths - Notes", ["Moths", "Method"], "Moths"),
+        ("Notes", ["Moths"], "Moths"),
+    ],
+)
+def test_a_pages_first_section_is_not_its_title(read, tab, headings, title):
+    body = "".join(f"<h1>{heading}</h1><p>Some words.</p>" for heading in headings)
+    assert read("a.html", f"<title>{tab}</title>{body}")[0].title == title
+
+
+def test_a_manuals_page_keeps_whole_sentences_and_loses_its_navigation(read):
+    page = (
+        '<div class="navheader"><table><tr><td>Prev</td><td>Next</td></tr></table></div>'
+        "<p>The <acronym>SQL</acronym> standard has four levels.</p>"
+    )
+    assert read("a.html", page)[0].text.strip() == "The SQL standard has four levels."

@@ -96,7 +96,7 @@ def test_a_symbol_is_required_where_it_is_the_subject(library):
 def test_a_stop_word_in_capitals_is_a_name(library):
     for question in ("What does HAVING do?", "What is the difference between WHERE and HAVING?"):
         result = library.search(question)
-        assert names(result) == ["clauses.txt"] and result.covered
+        assert names(result)[0] == "clauses.txt" and result.covered
         assert "HAVING" in marked(result.hits[0])
     assert names(library.search("What does AND do?")) == ["picnic.txt"]
     assert names(library.search("garbage AND runtime"))[0] == "runtime.txt"

@@ -36,7 +36,7 @@ _PUNCTUATION = re.compile(r"""[-–—.,;:!?'"‘’“”„…()/。，？！�
 
 
 def symbols_of(text: str) -> tuple[str, ...]:
-    """A text's operators, and its words whose marks matter: `->`, `.NET`, `B*`, `--force`, `WHERE`."""
+    """A text's operators, and its words whose marks matter: `->`, `.NET`, `--force`, `WHERE`."""
     found = list(_capitalized_stop_words(text))
     for piece in text.split():
         quoted = _QUOTED.fullmatch(piece)

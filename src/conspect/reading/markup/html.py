@@ -54,11 +54,11 @@ _UNSEEN = (
     "script, style, template, del, rp, rt, svg, iframe, select, button, nav, [role=navigation], "
     "[role=search], [role=contentinfo], body > footer, "
     "li:has(> a[hreflang][lang]), .noprint, .headerlink, .mw-editsection, sup.reference, "
-    ".katex-html"
+    ".katex-html, .navheader, .navfooter, .nav-panel"
 )
 _INLINE_TAGS = """
-    a abbr b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr q ruby s
-    samp small span strike strong sub sup time tt u var wbr
+    a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr output
+    q rb ruby s samp small span strike strong sub sup time tt u var wbr
 """
 _INLINE = frozenset(_INLINE_TAGS.split())
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -75,7 +75,7 @@ def read_html(data: bytes) -> Content:
     page = parse_html(data)
     remove_hidden(page)
     title, abstract = _meta(page, "citation_title"), _meta(page, "citation_abstract")
-    tab = page.css_first("head > title")
+    tab = one_line("".join(node.text() for node in page.css("head > title")[:1]))
     stated: dict[str, list[str]] = {}
     for node in page.css("meta[name][content]"):
         if field := _META_FIELDS.get((node.attributes["name"] or "").lower()):
@@ -84,10 +84,17 @@ def read_html(data: bytes) -> Content:
     content = _add_page(page, Draft()).content(title)
     if pictured and not content.text:
         raise shows_no_text()
-    if tab and not (title or (content.title and content.headings[0].level == 1)):
-        content = content._replace(title=one_line(tab.text()) or content.title)
+    if tab and not (title or _opens_with_title(content, tab)):
+        content = content._replace(title=tab)
     _, metadata = from_properties({name: "; ".join(each) for name, each in stated.items()})
     return content._replace(abstract=abstract, metadata=metadata)
+
+
+def _opens_with_title(content: Content, tab: str) -> bool:
+    """Where sections have the first level too, only the tab tells a title from one of them."""
+    if not content.title or content.headings[0].level > 1:
+        return False
+    return content.title in tab or all(heading.level > 1 for heading in content.headings[1:])
 
 
 def add_fragment(markup: str, draft: Draft) -> None:
