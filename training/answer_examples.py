@@ -1,7 +1,7 @@
 """The questions that answering is fitted to, and the libraries that they are asked of.
 
-`answers/files.json` lists each collection's files. Most are from Debian 12's documentation packages,
-at the paths below. Those in `answers/textbooks` are chapters that a language model wrote for this
+`answers/files.json` lists each collection's files. Most are from Debian 12's documentation, at the
+paths below. Those in `answers/textbooks` are chapters that a language model wrote for this
 purpose. The questions in `answers/` are model-written and model-labelled. An answer is a character
 offset in a file, with a grade: 2 answers the question, and 1 does so in part. With `passages_only`
 the offset is in the right passage, and otherwise in the right sentence. A question with no answers
@@ -10,8 +10,8 @@ is on the collection's subject. Those of `foreign.txt` are not.
 Questions on the textbooks and on the adapter's collections were written from tables of contents,
 and only their six best passages were judged. So they may have answers that are not listed.
 
-The encyclopedia is a folder with `docs.jsonl.gz` and `questions.jsonl.gz`, made from SelQA's test set
-(Jurczyk, Zhai and Choi, 2016), whose questions and answers are crowd workers'.
+The encyclopedia is a folder with `docs.jsonl.gz` and `questions.jsonl.gz`, made from SelQA's test
+set (Jurczyk, Zhai and Choi, 2016), whose questions and answers are crowd workers'.
 """
 
 from __future__ import annotations
