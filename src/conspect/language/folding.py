@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, filterfalse, pairwise
 
 import numpy as np
 from numpy import uint64
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from conspect.native import native
 
 Codes = NDArray[np.uint32]
+Bounds = NDArray[np.int64]
 
 _SPACE, _DROPPED = ord(" "), 0x110000
 _MARKS = {"’": ord("'"), "‐": ord("-"), **dict.fromkeys("\u00ad\u200c\u200d\ufe0f", _DROPPED)}
@@ -22,22 +25,35 @@ _folded = np.zeros(_DROPPED, np.uint32)  # what each character becomes, or 0 unt
 _folded[:128] = [_SPACE, *range(1, 128)]
 
 
-def fold(text: str) -> bytes:
-    """The text in UTF-8. Beyond ASCII, letters are in lower case and all else is a space.
+def fold(texts: Sequence[str]) -> list[bytes]:
+    """The texts in UTF-8. Beyond ASCII, letters are in lower case and all else is a space.
 
     Scripts that are written without spaces become their characters and pairs of characters.
     """
-    if not unicodedata.is_normalized("NFKC", text):
-        # This is NFKC, in two steps of which the slow second is mostly found needless.
-        text = unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text))
-        text = unicodedata.normalize("NFC", text)
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    if all(map(str.isascii, texts)):
+        return list(map(str.encode, texts))
+    others = _beyond_ascii([_normalized(text) for text in filterfalse(str.isascii, texts)])
+    return [text.encode() if text.isascii() else next(others) for text in texts]
+
+
+def _normalized(text: str) -> str:
+    """NFKC, in two steps of which the slow second is mostly found needless."""
+    if unicodedata.is_normalized("NFKC", text):
+        return text
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text)))
+
+
+def _beyond_ascii(texts: list[str]) -> Iterator[bytes]:
+    """All in one call of the kernel, which costs more than a passage's characters do."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    bounds = np.array([0, *accumulate(map(len, texts))], np.int64)
     out = np.empty(12 * len(codes), np.uint8)  # a pair and a character of three bytes, and spaces
-    while (size := _write_folded(codes, _folded, out)) < 0:
+    written = np.zeros_like(bounds)
+    while _write_texts(codes, bounds, _folded, (out, written)) < 0:
         for code in set(codes[_folded.take(codes) == 0].tolist()):
             in_word = unicodedata.category(chr(code))[0] in "LMN"
             _folded[code] = _MARKS.get(chr(code), ord(chr(code).lower()[0]) if in_word else _SPACE)
-    return out[:size].tobytes()
+    return (out[start:end].tobytes() for start, end in pairwise(written.tolist()))
 
 
 def is_unspaced(word: str) -> bool:
@@ -46,9 +62,23 @@ def is_unspaced(word: str) -> bool:
 
 
 @native
-def _write_folded(codes: Codes, folded: Codes, out: NDArray[np.uint8]) -> int:
-    """Write what the characters become, and return the size, or -1 if one of them is new."""
-    size = previous = int(np.int64(0))  # a literal would have callees compiled twice
+def _write_texts(
+    codes: Codes, bounds: Bounds, folded: Codes, out: tuple[NDArray[np.uint8], Bounds]
+) -> int:
+    """Write what the texts become, and their bounds. Returns -1 if a character is new."""
+    data, written = out
+    for text in range(1, len(bounds)):
+        own = codes[bounds[text - 1] : bounds[text]]
+        written[text] = _write_folded(own, folded, data, written[text - 1])
+        if written[text] < 0:
+            return -1
+    return int(written[-1])
+
+
+@native
+def _write_folded(codes: Codes, folded: Codes, out: NDArray[np.uint8], size: int) -> int:
+    """Append one text, and return the new size or -1."""
+    previous = int(np.int64(0))  # a literal would have callees compiled twice
     for at in range(len(codes)):
         code, unspaced = int(np.int64(folded[codes[uint64(at)]])), False
         if not code:

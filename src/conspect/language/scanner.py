@@ -94,7 +94,7 @@ class _Table(NamedTuple):
 
 def scan(texts: Sequence[str], *, compounds: bool = True, parts: bool = False) -> Scan:
     """Split texts into lower-case words, numbered in order of first appearance."""
-    folded = [text.encode() if text.isascii() else fold(text) for text in texts]
+    folded = fold(texts)
     data = np.frombuffer(bytearray(b"\n").join([*folded, _LOOK_AHEAD]), np.uint8)
     bounds = np.array([0, *accumulate(sizes := [len(text) + 1 for text in folded])], np.int64)
     if parts:
