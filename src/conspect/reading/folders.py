@@ -51,12 +51,11 @@ def walk(source: Path) -> Iterator[FoundFile | Skipped]:
     Links are followed, unless they lead back to a folder that holds them. Whatever cannot be
     listed is a `Skipped` whose source is its absolute path.
     """
-    root = source.absolute()
-    pending: list[tuple[Path, str, frozenset[Path], bool]] = [(root, "", frozenset(), False)]
+    pending = [(source.absolute(), "", False)]
     while pending:
-        path, name, above, linked = pending.pop()
+        path, name, linked = pending.pop()
         try:
-            if stat.S_ISLNK((status := os.lstat(str(path))).st_mode):
+            if is_link := stat.S_ISLNK((status := os.lstat(str(path))).st_mode):
                 status, linked = path.stat(), True
             if stat.S_ISREG(status.st_mode):
                 name = printable_name(name or path.name)
@@ -64,12 +63,14 @@ def walk(source: Path) -> Iterator[FoundFile | Skipped]:
                 yield FoundFile(path, name, status.st_size, status.st_mtime_ns, target)
             elif not stat.S_ISDIR(status.st_mode):
                 yield _skipped(path, "it is a pipe, socket or device", "Save its text to a file.")
-            elif name and (path / FOLDER_MARK).exists():
-                yield skipped_output(path)
-            elif (real := path.resolve()) not in above:
-                prefix, inside = name and f"{name}/", above | {real, *real.parents}
-                children = reversed(_children(path))
-                pending += [(child, prefix + own, inside, linked) for own, child in children]
+            elif not (is_link and name and _leads_back(path, name.count("/") + 1)):
+                children = {child.name: child for child in path.iterdir()}
+                if name and FOLDER_MARK in children:
+                    yield skipped_output(path)
+                elif _NOT_DOCUMENTS.isdisjoint(children):
+                    prefix = name and f"{name}/"
+                    wanted = sorted(filterfalse(is_clutter, children), reverse=True)
+                    pending += [(children[each], prefix + each, linked) for each in wanted]
         except OSError as error:
             if error.errno != errno.ELOOP:
                 yield _skipped(path, error.strerror, "Check that it exists and may be read.")
@@ -89,10 +90,10 @@ def is_vacant(folder: Path) -> bool:
         return True
 
 
-def _children(folder: Path) -> list[tuple[str, Path]]:
-    children = {path.name: path for path in folder.iterdir()}  # which is quicker than joining
-    names = sorted(filterfalse(is_clutter, children)) if _NOT_DOCUMENTS.isdisjoint(children) else ()
-    return [(name, children[name]) for name in names]
+def _leads_back(link: Path, depth: int) -> bool:
+    """Whether a link's target is or holds one of the folders through which it was reached."""
+    target = link.resolve()
+    return any(folder.resolve().is_relative_to(target) for folder in link.parents[:depth])
 
 
 def _skipped(path: Path, reason: str | None, remedy: str) -> Skipped:
