@@ -115,7 +115,12 @@ def asking(library: Library, source: Path, documents: dict[str, str]) -> list[Ta
         task("evaluate", evaluate, "POST evaluate", queries=queries, judgements=judged),
         reading("outline"),
         task("kinds", ["kinds", "show"], "GET kinds"),
-        task("kind_of", ["kinds", "ask", QUESTION], "GET kinds/question", question=QUESTION),
+        Task(
+            "kinds ask",
+            lambda library: library.kind_of(QUESTION),
+            [["kinds", "ask", QUESTION]],
+            (("GET kinds/question", {"q": QUESTION}),),
+        ),
         task("lessons", ["kinds", "lessons"], "GET kinds/lessons"),
         teaching(library, "correct", Library.correct_kind, document, 0, "procedural"),
         teaching(library, "cue", Library.add_cue, "allocate", "procedural"),
