@@ -4,9 +4,11 @@ import os
 import threading
 import time
 
+import numpy  # noqa: F401 - loads BLAS
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from conspect.algebra.threads import in_threads
+from conspect.algebra.threads import in_threads, unthreaded_products
 from conspect.indexing import workers
 from conspect.indexing.workers import FEW_BATCHES, Workers
 
@@ -34,6 +36,20 @@ def test_a_long_job_goes_to_processes_with_none_of_its_batches_lost(monkeypatch)
     found = dict(Workers(2).map(lambda batch: (batch, os.getpid()), batches, threaded=True))
     assert list(found) == list(batches)
     assert os.getpid() not in found.values()
+
+
+def test_blas_keeps_to_one_thread_until_the_last_holder_is_done():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = unthreaded_products(), unthreaded_products()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
 
 
 def test_a_failure_does_not_wait_for_tasks_that_have_not_begun():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,12 +17,23 @@ Result = TypeVar("Result")
 
 MOST_THREADS = 8  # unless asked for: each holds a batch, and Python's share of the work is serial
 
+_holding = threading.Lock()
+_limits: list[threadpool_limits] = []
+
 
 @contextmanager
 def unthreaded_products() -> Iterator[None]:
-    """Keep BLAS to one thread. Its own threads change the rounding, and slow small products."""
-    with threadpool_limits(1, "blas"):
+    """Keep BLAS to one thread. Its own threads change the rounding, and slow small products.
+
+    The limit is the whole process's, so it is lifted only when the last of its holders is done.
+    """
+    with _holding:
+        _limits.append(threadpool_limits(1, "blas"))
+    try:
         yield
+    finally:
+        with _holding:
+            _limits.pop().restore_original_limits()  # the latest, whichever holder set it
 
 
 def in_threads(

@@ -75,11 +75,8 @@ class Workers:
         """As `map`, with each batch beside its result."""
         done, rest = 0, iter(batches)
         first = list(islice(rest, FEW_BATCHES + 1)) if threaded and self.jobs != 1 else []
-        for batch, result in (
-            zip(first, self.map_on_threads(task, first), strict=True)
-            if 1 < len(first) <= FEW_BATCHES
-            else self._map(task, chain(first, rest))
-        ):
+        run = self._map_few if 1 < len(first) <= FEW_BATCHES else self._map
+        for batch, result in run(task, chain(first, rest)):
             done += len(batch) if isinstance(batch, Sized) else 1
             self.report(stage, done, total)
             yield batch, result
@@ -114,6 +111,15 @@ class Workers:
                     continue
                 for half in (suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]):
                     yield from self.map_guarded(task, [half], crashed)
+
+    def _map_few(
+        self, task: Callable[[Batch], Result], batches: Iterator[Batch]
+    ) -> Iterator[tuple[Batch, Result]]:
+        from conspect.algebra.threads import unthreaded_products
+
+        few = list(batches)
+        with unthreaded_products():  # as in a worker process
+            yield from zip(few, self.map_on_threads(task, few), strict=True)
 
     def _map(
         self, task: Callable[[Batch], Result], batches: Iterator[Batch]
