@@ -24,7 +24,7 @@ class Pair(Protocol):
 
 
 class Adapted(torch.nn.Module):
-    """The cross-encoder in bfloat16. Only its head and its matrices' low-rank changes learn.
+    """The cross-encoder, in which only the head and the matrices' low-rank changes learn.
 
     The `fixed` lowest layers stay as published, which saves time. The head starts at `head_scale`.
     """
@@ -34,7 +34,6 @@ class Adapted(torch.nn.Module):
         _, path = fetch(MODEL, FILES)
         self.dropout = dropout  # of the embeddings
         self.published = {name.removeprefix("bert."): one for name, one in load_file(path).items()}
-        self.frozen = {name: one.bfloat16() for name, one in self.published.items()}
         layers = (f"encoder.layer.{at}." for at in range(fixed, CONFIG["num_hidden_layers"]))
         learning = (*layers, "pooler")
         shapes = {
@@ -55,16 +54,16 @@ class Adapted(torch.nn.Module):
         length = max(len(one.tokens) for one in batch)
         tokens = torch.tensor([one.tokens + [0] * (length - len(one.tokens)) for one in batch])
         segments = torch.arange(length) >= torch.tensor([[one.asked] for one in batch])
-        states = self.frozen["embeddings.word_embeddings.weight"][tokens]
-        states += self.frozen["embeddings.position_embeddings.weight"][:length]
-        states += self.frozen["embeddings.token_type_embeddings.weight"][segments.long()]
+        states = self.published["embeddings.word_embeddings.weight"][tokens]
+        states += self.published["embeddings.position_embeddings.weight"][:length]
+        states += self.published["embeddings.token_type_embeddings.weight"][segments.long()]
         states = self._normalized(states, "embeddings")
         states = functional.dropout(states, self.dropout, self.training)
         for at in range(last := CONFIG["num_hidden_layers"] - 1):
             states = self._layer(states, states, tokens > 0, f"encoder.layer.{at}")
         first = self._layer(states[:, :1], states, tokens > 0, f"encoder.layer.{last}")
-        pooled = self._dense(first[:, 0], "pooler.dense").float().tanh()
-        return functional.linear(pooled, self.weight, self.bias)[:, 0], states.float()
+        pooled = self._dense(first[:, 0], "pooler.dense").tanh()
+        return functional.linear(pooled, self.weight, self.bias)[:, 0], states
 
     def adapter(self) -> dict[str, np.ndarray]:
         """What was learned, as `Bert` takes it."""
@@ -81,12 +80,12 @@ class Adapted(torch.nn.Module):
         self, asking: torch.Tensor, states: torch.Tensor, real: torch.Tensor, name: str
     ) -> torch.Tensor:
         def heads(given: torch.Tensor, part: str) -> torch.Tensor:
-            whole = self._dense(given, f"{name}.attention.self.{part}").float()
+            whole = self._dense(given, f"{name}.attention.self.{part}")
             return whole.unflatten(2, (CONFIG["num_attention_heads"], -1)).transpose(1, 2)
 
         parts = heads(asking, "query"), heads(states, "key"), heads(states, "value")
         mixed = functional.scaled_dot_product_attention(*parts, real[:, None, None])
-        mixed = mixed.transpose(1, 2).flatten(2).bfloat16()
+        mixed = mixed.transpose(1, 2).flatten(2)
         mixed = self._dense(mixed, f"{name}.attention.output.dense")
         states = self._normalized(asking + mixed, f"{name}.attention.output")
         inner = functional.gelu(self._dense(states, f"{name}.intermediate.dense"))
@@ -94,12 +93,12 @@ class Adapted(torch.nn.Module):
         return self._normalized(states + inner, f"{name}.output")
 
     def _dense(self, states: torch.Tensor, name: str) -> torch.Tensor:
-        weight, bias = self.frozen[f"{name}.weight"], self.frozen[f"{name}.bias"]
+        weight, bias = self.published[f"{name}.weight"], self.published[f"{name}.bias"]
         published = functional.linear(states, weight, bias)
         if (at := self.places.get(f"{name}.weight")) is None:
             return published
-        return published + states @ self.down[at].bfloat16().T @ self.up[at].bfloat16().T
+        return published + states @ self.down[at].T @ self.up[at].T
 
     def _normalized(self, states: torch.Tensor, name: str) -> torch.Tensor:
-        gain, shift = (self.frozen[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        gain, shift = (self.published[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return functional.layer_norm(states, gain.shape, gain, shift, CONFIG["layer_norm_eps"])
