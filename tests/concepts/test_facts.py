@@ -2,6 +2,7 @@ import pytest
 
 from conspect import InputError
 from conspect.concepts.findings import Finding, keep_findings
+from conspect.errors import ModelError
 
 DEALS = {
     "active": "Acme bought Zed.",
@@ -178,6 +179,31 @@ def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(libr
     assert (sorted(f"{fact.statement}." for fact in overview), overview.total) == (sorted(sound), 2)
     for action, sentence in doubtful.items():
         assert sentence in [fact.evidence[0].text for fact in library.facts(action=action)]
+
+
+def test_the_cross_encoder_withholds_what_only_looks_like_a_general_statement(library_of):
+    sound = [
+        "A firewall filters the packets that enter a network.",
+        "A tariff raises import prices.",
+    ]
+    examples = ["A robin is a bird.", "Each tool has its advantages and drawbacks."]
+    texts = {text: text for text in sound + examples}
+    assert {f"{fact.statement}." for fact in library_of(texts, fast=False).facts()} == set(sound)
+
+
+def test_an_overview_needs_no_cross_encoder(library_of, monkeypatch):
+    def offline():
+        raise ModelError("The hub cannot be reached.")
+
+    library = library_of({"a": "A tariff raises import prices."}, fast=False)
+    monkeypatch.setattr("conspect.concepts.verification._adapted", offline)
+    assert [fact.statement for fact in library.facts()] == ["A tariff raises import prices"]
+
+
+@pytest.mark.parametrize("added", [": a reference is returned", "; there is a delay"])
+def test_an_added_clause_reports_nothing(library_of, added):
+    facts = library_of({"a": f"The map supports the index operator{added}."}).facts(agent="map")
+    assert [fact.modality for fact in facts] == [""]
 
 
 def test_an_overview_has_one_fact_of_a_sentence(library_of):

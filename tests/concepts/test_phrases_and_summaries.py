@@ -127,13 +127,23 @@ def test_a_path_and_an_abbreviation_hold_no_concept(library_of):
     assert "daemons" in found and not {"dev", "etc.", "etc"} & {*found}
 
 
-def test_a_common_word_leads_only_if_the_text_defines_it(library_of):
-    uses = "The market needs a list. A market uses the list. Farmers like the {} list and market. "
-    texts = {name: uses.format(name) for name in ("old", "new")}
-    for word, other in (("market", "list"), ("list", "market")):
-        definition = f"A {word} is an institution that brings together buyers and sellers."
-        found = names(library_of(texts | {"a": definition}).concepts())
-        assert found.index(word) < found.index("farmers") < found.index(other)
+def test_a_word_that_any_manual_uses_ranks_below_a_rarer_one_of_the_subject(library_of):
+    uses = (
+        "The default sets the output of {}. The output has a default. A checksum guards a packet."
+    )
+    found = names(library_of({one: uses.format(one) for one in ("it", "all")}).concepts())
+    assert set(found[:2]) == {"checksum", "packet"} and {"default", "output"} <= set(found)
+
+
+def test_the_cross_encoder_offers_more_definitions_and_no_more_remarks(library_of):
+    texts = {
+        "a": "A lexer cuts text into small units called tokens. Tokens are the elementary building "
+        "blocks of a programming language. Parsing is a celebrated problem that many have studied.",
+        "b": "The parser reads tokens from the lexer. Parsing needs tokens, and parsing is slow.",
+    }
+    library = library_of(texts, fast=False)
+    assert library.words_define("token").definition.startswith("Tokens are the elementary")
+    assert not library.words_define("parsing").definition
 
 
 def test_a_summary_leads_with_the_purpose_and_omits_what_is_rejected(library_of, tmp_path, run):

@@ -1,4 +1,4 @@
-"""Two logistic regressions: whether a statement holds alone, and whether a definition is one.
+"""Logistic regressions: whether a statement holds alone, a sentence defines, a term is a concept.
 
 `training/concept_weights.py` fits them, and writes `weights.json`.
 """
@@ -17,7 +17,7 @@ from conspect.language.lexicon import lexicon
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
-Task = Literal["statements", "definitions"]
+Task = Literal["statements", "definitions", "concepts"]
 
 
 class Features(NamedTuple):
@@ -39,7 +39,7 @@ class Classifier:
         self._score = lru_cache(maxsize=100_000)(self._word_score)
 
     def probability(self, features: Features) -> float:
-        """How likely the statement or definition is to be sound."""
+        """How likely the example is to be sound."""
         total = math.fsum(self._weights.get(name, 0.0) for name in ("bias", *features.names))
         for slot, words in features.words.items():
             total += sum(self._score(slot, word) for word in words) / max(len(words), 1)

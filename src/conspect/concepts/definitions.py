@@ -15,20 +15,19 @@ from conspect.concepts.classifiers import Features, classifier
 from conspect.concepts.context import Outline, SentenceInContext, nearest
 from conspect.concepts.generic import EVALUATIONS, GENERIC_NOUNS, LABELS, LOOSE_MODIFIERS
 from conspect.concepts.sections import ASIDE, HEADING, RUNNING, Prose
+from conspect.concepts.statements.compression import core_of
 from conspect.concepts.statements.factuality import is_negated
 from conspect.concepts.syntax import SUBJECTS, DependencyTree
 from conspect.language.lexicon import UNKNOWN, lexicon
 
 Extent = tuple[int, int]  # a first and a last token
 
-LIKELY = 0.5  # the least probability at which a sentence counts toward its term's rank
-SURE = 0.8  # and at which it is offered as the definition: higher withholds more real ones
-SURE_OF_ONE_USE = 0.95  # the same, for a phrase that nothing else shows to be a term
+POSSIBLE = 0.15  # the least probability at which a sentence is kept, for a second opinion
+LIKELY = 0.5  # at which it counts toward its term's rank
+SURE = 0.67  # and at which, once verified, it is offered: higher withholds more real definitions
+SURE_OF_ONE_USE = 0.85  # the same, for a phrase that nothing else shows to be a term
 FEWEST_WORDS = 4  # of what defines: fewer can only name a class
 
-_CUE = re.compile(
-    r"\b(?:is|are|refers?|means?|denotes?|stands|call(?:ed)?|known|termed|occurs)\b|:"
-)
 _STATING = re.compile(
     r"(?:refers? to|means|denotes?|stands for|(?:is|are|can be) (?:\w+ly )?defined (?:as|to be))"
     r" (?!that|this|it\b|follows|you|we)"
@@ -38,7 +37,11 @@ _OF_AN_EXAMPLE = re.compile(
     r"\bthe (?:variable|array|function|list|file) `|\b(?:above|below|according to)\b"
 )
 _NO_TERM = LOOSE_MODIFIERS | EVALUATIONS | {"special", "valid"}
+_CALLING = {
+    cue[0]: cue for cue in [("called",), ("termed",), ("known", "as"), ("referred", "to", "as")]
+}
 _ARTICLES = ("a", "an", "the")
+_QUOTES = ('"', "“", "”", "‘", "’")
 _POINTING = frozenset(
     {"this", "these", "those", "such", "here", "above", "below", "our", "we", "i", "my"}
     | {"following", "figure", "table", "former", "latter", "example", "certain", "case"}
@@ -55,7 +58,7 @@ _NO_GENUS = frozenset(
 )
 _DIFFERENCES = ("acl", "acl:relcl", "nmod", "advcl", "obl")
 _REASONS = frozenset({"because", "since", "so", "thus", "therefore", "though", "although", "if"})
-_UNFINISHED = ("WDT", "DT", "CC", "VBZ", "VBP", "-LRB-")  # last tags of a line that was cut
+_UNFINISHED = ("WDT", "DT", "CC", "VBZ", "VBP", "IN", "TO", "-LRB-")  # last tags of a cut line
 _CLAUSES = ("conj", "parataxis", "advcl", "ccomp")
 
 
@@ -64,7 +67,9 @@ class _Candidate(NamedTuple):
 
     first: int
     last: int
-    form: Literal["stated", "glossed", "classified", "occurring", "named"]
+    form: Literal[
+        "stated", "glossed", "classified", "occurring", "named", "equated", "described", "called"
+    ]
     genus: int = -1
 
 
@@ -74,22 +79,25 @@ def definitions(text: str, found: Prose, outline: Outline) -> dict[Extent, float
         (extent, classifier("definitions").probability(features))
         for extent, features in definitions_with_features(text, found, outline)
     )
-    return {extent: probability for extent, probability in scored if probability >= LIKELY}
+    return {extent: probability for extent, probability in scored if probability >= POSSIBLE}
 
 
 def definitions_with_features(
     text: str, found: Prose, outline: Outline
 ) -> Iterator[tuple[Extent, Features]]:
     """Those phrases before they are classified."""
-    start, end = found.sentence.start, found.sentence.end
-    if found.form == HEADING or found.section >= ASIDE or text[end - 1] in "?:":
+    if found.form == HEADING or found.section >= ASIDE or text[found.sentence.end - 1] in "?:":
         return
-    if _CUE.search(text, start, end):
-        tree = SentenceInContext(text, found, outline)
-        if found.form != RUNNING and tree.tokens[-1].xpos in _UNFINISHED:
-            return
-        for candidate in (*_named(tree), *_opening(tree)):
-            yield (candidate.first, candidate.last), _features(tree, candidate)
+    if found.form != RUNNING and found.sentence.tokens[-1].xpos in _UNFINISHED:
+        return
+    if text[found.sentence.start] in ",.":  # it lost its beginning
+        return
+    tree = SentenceInContext(text, found, outline)
+    loose = (*_subject(tree), *_called(tree)) if found.form == RUNNING else ()
+    for extent, candidate in {
+        one[:2]: one for one in (*loose, *_named(tree), *_opening(tree))
+    }.items():
+        yield extent, _features(tree, candidate)
 
 
 def _features(tree: SentenceInContext, candidate: _Candidate) -> Features:
@@ -133,6 +141,10 @@ def _features(tree: SentenceInContext, candidate: _Candidate) -> Features:
         holds["nothing restricts"] = not told
         slots["genus"] = [tree.lemmas[genus]]
         slots["modifiers"] = tree.lemmas_of(range(last + 1, genus), "ADJ", "ADV", "VERB")
+    elif form == "described":
+        names.update((f"verb {tree.lemmas[tree.root]}", f"verb {tree.tokens[tree.root].xpos}"))
+        names.update(f"verb with {tree.deprels[at]}" for at in tree.children[tree.root])
+        slots["verb"] = [tree.lemmas[tree.root]]
     elif form == "named":
         for subject in tree.under(tree.root, *SUBJECTS):
             names.update(tree.phrase_features("description", subject))
@@ -292,10 +304,47 @@ def _named(tree: DependencyTree) -> Iterator[_Candidate]:
     described = [tree.words[at] for subject in subjects for at in tree.subtree(subject)]
     if len(described) < FEWEST_WORDS or _POINTING.intersection(tree.words[:verb]):
         return
-    first = stop + (tree.word(stop) in _ARTICLES)
-    first += tree.word(first) in ('"', "“")
+    if name := _name_at(tree, stop):
+        yield _Candidate(*name, "named")
+
+
+def _called(tree: DependencyTree) -> Iterator[_Candidate]:
+    """A name given anywhere, as in "Text is cut into units called tokens"."""
+    for at, word in enumerate(tree.words):
+        stop = at + len(cue := _CALLING.get(word, ()))
+        if cue and tuple(tree.words[at:stop]) == cue and (name := _name_at(tree, stop)):
+            yield _Candidate(*name, "called")
+
+
+def _name_at(tree: DependencyTree, start: int) -> Extent | None:
+    """The phrase that begins here, less its article, if it ends its clause."""
+    first = start + (tree.word(start) in _ARTICLES)
+    first += tree.word(first) in _QUOTES
     last = first
     while _continues_term(tree, last + 1):
         last += 1
-    if tree.word(last + 1) in ("", ".", ",", ";", "(", '"', "”", "or", "because"):
-        yield _Candidate(first, last, "named")
+    ends = tree.word(last + 1) in ("", ".", ",", ";", "(", ")", "or", "because", "if", *_QUOTES)
+    return (first, last) if ends and tree.word(first) else None
+
+
+def _subject(tree: DependencyTree) -> Iterator[_Candidate]:
+    """The plain subject of a general statement, as in "A router forwards packets between…"."""
+    root, subjects = tree.root, tree.under(tree.root, "nsubj", "nsubj:pass")
+    verbs = [root, *tree.under(root, "aux", "aux:pass", "cop")]
+    present = any(tree.tokens[at].xpos in ("VBZ", "VBP") for at in verbs)
+    if not subjects or not present or is_negated(tree, root):
+        return
+    head = subjects[0]
+    inside = [at for at in core_of(tree, tree.subtree(head)) if tree.words[at] not in _QUOTES]
+    inside = inside[tree.words[inside[0]] in _ARTICLES :] if inside else []
+    if head not in inside or inside[-1] > root or len(tree.tokens) - root <= FEWEST_WORDS:
+        return
+    plain = (
+        all(_continues_term(tree, at) for at in inside) and tree.words[inside[0]] not in _NO_TERM
+    )
+    if not plain or _POINTING.intersection(tree.words[: root + 2]):
+        return
+    if tree.tokens[root].upos == "VERB":
+        yield _Candidate(inside[0], inside[-1], "described")
+    elif tree.tokens[root].upos == "NOUN" and not tree.under(root, "case"):
+        yield _Candidate(inside[0], inside[-1], "equated", root)

@@ -18,6 +18,7 @@ from conspect.concepts.results import DETAILS, Fact, Facts
 from conspect.concepts.sections import in_template
 from conspect.concepts.statements.clauses import CLAUSES, details_of, spans_of
 from conspect.concepts.terminology import Terms, terms_of
+from conspect.concepts.verification import statement_pair, verified
 from conspect.errors import InputError
 from conspect.language.sentences import split_sentences
 from conspect.numeric import best, ranks_within
@@ -32,11 +33,12 @@ ONE_SIDED = 0.15  # the worth of a statement with a term on one side only, again
 EMPTY_VERB = 0.25  # the worth of "see" or "consider", against a verb of substance
 SUBORDINATE = 0.5  # the worth of a clause inside another, against a main clause
 HEDGED = 0.6  # the worth of what is only possible or supposed, against what is asserted
+PASSIVE = 0.8  # the worth of one whose agent follows its verb, so that the active words a fact
 BEST_CHARACTERS = 140  # of a sentence: a longer one is harder to take in, and more often misread
-SURE = (
-    0.9  # the least probability of holding alone, for an overview: lower shows more, and more junk
-)
-CAUTION = 32  # the power of that probability in an overview's order: higher prefers sure to weighty
+VERIFIED = 800  # of the leading facts, which are all that an overview can hold: each takes 4 ms
+FIRST_CAUTION = 6  # the power of their probability of holding alone, in choosing those
+SURE = 0.87  # the least such probability once they are verified: lower shows more, and more junk
+CAUTION = 120  # its power in an overview's order: higher prefers sure to weighty
 OTHER_ROLE = 0.25  # the worth of a match in another role than the one that was asked
 
 
@@ -72,31 +74,54 @@ def find_facts(corpus: Corpus, entries: Entries, roles: Roles, n: int, offset: i
     found = [fact for fact in extracted_facts(corpus, entries) if _fits(fact, roles)]
     table, terms, overview = corpus.table(CLAUSES), terms_of(corpus), roles == Roles()
     worth = _closeness(table, roles) * (strengths(table, terms) + 0.01)
-    worth *= quotable(corpus, table, SURE) ** CAUTION if overview else quotable(corpus, table) + 0.3
+    worth *= quotable(corpus, table) ** FIRST_CAUTION if overview else quotable(corpus, table) + 0.3
     worth *= np.minimum(BEST_CHARACTERS / (table["sentence_end"] - table["sentence"]), 1) ** 2
+    worth *= np.where(table["agent_start"] > table["verb"], PASSIVE, 1)
+    if overview:  # a main clause speaks for those that it hedges, and is less often misread
+        worth *= table["main"] | (table["modality"] == table.names("modality").find(""))
     rows = np.flatnonzero(worth)
     rows = rows[np.argsort(-worth[rows], kind="stable")]
     facts = np.zeros(len(rows), np.int64)
     for column in IDENTITY:
         facts = np.unique((facts << 32) + table[column][rows], return_inverse=True)[1]
     scores = np.asarray(np.bincount(facts, worth[rows]) / np.sqrt(np.bincount(facts)), np.float64)
-    if overview:  # which should not dwell on one term
-        firsts = rows[np.unique(facts, return_index=True)[1]]
-        scores *= ranks_within(table["digest"][firsts], scores) == 0  # one fact of a sentence
-        for role in ("agent", "object"):
-            scores /= 1 + ranks_within(terms.at(table.places(f"{role}_head")[firsts]), scores)
-            scores *= np.where(table[f"{role}_end"][firsts], 1, ONE_SIDED)
+    if overview:
+        scores = _overview(corpus, terms, rows[np.unique(facts, return_index=True)[1]], scores)
     chosen = best(scores, max(offset + n - len(found), 0))[max(offset - len(found), 0) :]
     stated = [fact_of(corpus, table, rows[facts == fact]) for fact in chosen]
     return Facts(found[offset : offset + n] + stated, len(found) + int(np.count_nonzero(scores)))
 
 
-def quotable(corpus: Corpus, table: ColumnTable, least: float = 0.0) -> NDArray[np.float64]:
-    """How surely each clause holds out of context: 0 in the template, or if it is below `least`.
+def _overview(
+    corpus: Corpus, terms: Terms, rows: NDArray[np.intp], scores: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The scores of the facts that these clauses state, or 0 for those that are not verified."""
+    table = corpus.table(CLAUSES)
 
-    Both are against the surest clause, so that a few sentences of narrative still have an overview.
-    """
-    sure = table["standalone"] * ~in_template(corpus.snapshot, table)
+    def varied(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Lower for each further fact of a term, and 0 for those of a sentence."""
+        scores = scores * (ranks_within(table["digest"][rows], scores) == 0)
+        for role in ("agent", "object"):
+            scores /= 1 + ranks_within(terms.at(table.places(f"{role}_head")[rows]), scores)
+            scores *= np.where(table[f"{role}_end"][rows], 1, ONE_SIDED)
+        return np.asarray(scores, np.float64)
+
+    leading = sorted(best(varied(scores), VERIFIED), key=rows.__getitem__)  # by document
+    pairs = [statement_pair(_statement(corpus, table, row)) for row in rows[leading].tolist()]
+    first = table["standalone"][rows[leading]]
+    sure = _against_surest(verified(corpus, pairs, first), SURE)
+    revision = np.zeros(len(rows))
+    revision[leading] = sure**CAUTION / first**FIRST_CAUTION
+    return varied(scores * revision)
+
+
+def quotable(corpus: Corpus, table: ColumnTable, least: float = 0.0) -> NDArray[np.float64]:
+    """How surely each clause holds out of context: 0 in the template, or if it is below `least`."""
+    return _against_surest(table["standalone"] * ~in_template(corpus.snapshot, table), least)
+
+
+def _against_surest(sure: NDArray[np.float64], least: float) -> NDArray[np.float64]:
+    """Probabilities as shares of the highest, so that a few lines of narrative have an overview."""
     sure = sure / max(sure.max(initial=0), 1e-9)
     return np.asarray(sure * (sure >= least), np.float64)
 
@@ -136,8 +161,13 @@ def fact_of(corpus: Corpus, table: ColumnTable, rows: NDArray[np.intp]) -> Fact:
         len(rows),
         tuple(dict.fromkeys(corpus.quote(table, row) for row in rows[:QUOTES].tolist())),
         {role: spelled(text, *span) for role, span in details_of(table.string("details", row))},
-        statement=joined(text, spans_of(table.string("statement", row))),
+        statement=_statement(corpus, table, row),
     )
+
+
+def _statement(corpus: Corpus, table: ColumnTable, row: int) -> str:
+    text = corpus.document(corpus.ids[table["document"][row]]).text
+    return joined(text, spans_of(table.string("statement", row)))
 
 
 def extracted_facts(corpus: Corpus, entries: Entries) -> list[Fact]:

@@ -45,8 +45,8 @@ LOOSE_MODIFIERS = word_set(
     especially exact existing extra extremely fairly few first following former further given good
     great greater higher highly important individual initial interesting key large last latter
     least less likely little lower main major multiple necessary new next numerous old only
-    original overall particular possible previous really recent relatively relevant respective
-    resulting second separate several significant similar simple small so-called specific
+    original overall particular possible previous proposed really recent relatively relevant
+    respective resulting second separate several significant similar simple small so-called specific
     substantial third typical useful usual usually various whole
     """
 )

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.definitions import SURE, SURE_OF_ONE_USE
 from conspect.concepts.generic import GENERIC_NOUNS, names_nothing
-from conspect.concepts.phrases import CORE, LINKS, NESTED, wording
+from conspect.concepts.phrases import CORE, LINKS, NESTED, defining, wording
+from conspect.concepts.prominence import prominence
 from conspect.concepts.quotes import quote, spelled, standalone_score
 from conspect.concepts.results import Concept, Quote, Scheme
 from conspect.concepts.sections import RUNNING
 from conspect.concepts.terminology import GENERIC_PENALTY, Terms, terms_of
+from conspect.concepts.verification import definition_pair, verified
 from conspect.errors import ModelError
-from conspect.numeric import best, idf
+from conspect.numeric import best, idf, ranks_within
 
 # One document's phrases are scored by the product of what follows.
 EXTENT_WEIGHTS = np.array([0.05, 1.0, 0.3])  # of a use: nested, whole, with "of…" or a participle
@@ -33,6 +37,8 @@ QUOTES = 2  # sentences of evidence for each concept
 EVIDENCE_CHARACTERS = 130  # the best length for one: shorter ones say little, longer ones wander
 DEFINITION_WORTH = 40.0  # of a sentence that surely defines a term, against one that mentions it
 READ = 12  # of the likeliest sentences, to find those that stand alone
+VERIFIED = 4  # of a term's likeliest definitions, for a second opinion: each takes some 5 ms
+CAUTION = 12  # the power of a definition's probability, against its document's uses of the term
 
 
 def key_concepts(corpus: Corpus, n: int) -> list[Concept]:
@@ -55,7 +61,7 @@ def key_concepts(corpus: Corpus, n: int) -> list[Concept]:
 def ranked_terms(corpus: Corpus, terms: Terms, n: int) -> dict[int, float]:
     """The n leading phrases with their scores. In a lone document, one use may be enough."""
     if len(corpus.ids) != 1:
-        scores = term_scores(corpus, terms) * terms.prominence
+        scores = prominence(terms, term_scores(corpus, terms))
         return {term: float(scores[term]) for term in best(scores, n)}
     scores = _document_scores(corpus, terms)
     leading = best(scores, max(EMBEDDED, 4 * n))
@@ -80,7 +86,7 @@ def _document_scores(corpus: Corpus, terms: Terms) -> NDArray[np.float64]:
     weights = EXTENT_WEIGHTS[mentions["extent"]] * np.where(
         titling, 1, np.minimum(terms.weights, 1)
     )
-    weights *= 1 + 2 * mentions["definition"]
+    weights *= 1 + 2 * defining(mentions)
     scores = np.bincount(terms.term, weights, len(terms.keys)) ** REPEAT_POWER
     scores *= np.bincount(terms.term, mentions["extent"] != NESTED, len(scores)) > 0
     scores *= _idfs(corpus, terms, scores > 0) ** IDF_POWER
@@ -141,12 +147,29 @@ def evidence_for(corpus: Corpus, terms: Terms, term: int) -> list[Quote]:
     return _best_sentences(corpus, terms, _uses(terms, term))[:QUOTES]
 
 
-def definition_of(corpus: Corpus, terms: Terms, term: int) -> Quote | None:
-    """The sentence that best defines a term, if any does."""
-    rows = _uses(terms, term)
-    least = SURE if len(rows) > 1 else SURE_OF_ONE_USE
-    rows = rows[(terms.mentions["definition"][rows] >= least) & (terms.weights[rows] > 0)]
-    return next(iter(_best_sentences(corpus, terms, rows)), None)
+def definitions_of(corpus: Corpus, terms: Terms, wanted: Sequence[int]) -> dict[int, Quote]:
+    """The sentence that best defines each of these terms, for those that have one."""
+    mentions = terms.mentions
+    likely = mentions["definition"] * (terms.weights > 0)
+    rows = np.flatnonzero((likely > 0) & np.isin(terms.term, wanted))
+    rows = rows[terms.chosen[rows] | (terms.counts[terms.term[rows]] == 0)]
+    rows = rows[ranks_within(terms.term[rows], likely[rows]) < VERIFIED]
+    quotes = [corpus.quote(mentions, row) for row in rows.tolist()]
+    pairs = [
+        definition_pair(mentions.string("spelling", row), spelled(one.line, 0, len(one.line)))
+        for row, one in zip(rows.tolist(), quotes, strict=True)
+    ]
+    sure, owners = verified(corpus, pairs, likely[rows]), terms.term[rows]
+    sure = np.where(likely[rows] == 1, 1, sure)  # a glossary's entry
+    sure *= sure >= np.where(terms.counts[owners] > 1, SURE, SURE_OF_ONE_USE)
+    documents = mentions["document"]
+    spans = np.searchsorted(documents, documents[rows, None] + np.arange(2))
+    discussion = [
+        np.count_nonzero(terms.term[slice(*span)] == term)
+        for span, term in zip(spans, owners, strict=True)
+    ]
+    worth = sure**CAUTION * np.sqrt(discussion)
+    return {int(owners[at]): quotes[at] for at in reversed(best(worth, len(worth)))}
 
 
 def _uses(terms: Terms, term: int) -> NDArray[np.intp]:

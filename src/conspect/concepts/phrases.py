@@ -8,9 +8,12 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from conspect.concepts.columns import TableSpec
+import numpy as np
+from numpy.typing import NDArray
+
+from conspect.concepts.columns import ColumnTable, TableSpec
 from conspect.concepts.context import Outline
-from conspect.concepts.definitions import definitions
+from conspect.concepts.definitions import LIKELY, definitions
 from conspect.concepts.generic import LOOSE_MODIFIERS, QUANTITIES
 from conspect.concepts.glossaries import glossary_entry
 from conspect.concepts.quotes import spelled
@@ -169,6 +172,11 @@ def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
             )
 
 
+def defining(table: ColumnTable) -> NDArray[np.float32]:
+    """How surely each mention is defined by its sentence, or 0 if it more likely is not."""
+    return np.asarray(table["definition"] * (table["definition"] >= LIKELY))
+
+
 def _extents(tokens: Sequence[Token], found: list[NounPhrase]) -> Iterator[int]:
     simple = {
         (first, last)
@@ -251,4 +259,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 25, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 30, PhraseMention, mentions)

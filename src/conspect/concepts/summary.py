@@ -18,6 +18,7 @@ from conspect.concepts.columns import TableSpec
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.facts import fact_of
 from conspect.concepts.keyphrases import ranked_terms, term_scores
+from conspect.concepts.phrases import defining
 from conspect.concepts.quotes import spelled, standalone_score
 from conspect.concepts.results import KeyPoint, Segment, Summary, TopicSummary
 from conspect.concepts.sections import HEADING, RUNNING, in_template, prose
@@ -183,7 +184,7 @@ class _SentenceSelector:
             owners * size + np.searchsorted(held, terms.term[inside]), return_index=True
         )
         owners, used = np.divmod(cells, size)
-        weights = 1 + DEFINITION * terms.mentions["definition"][inside[once]]
+        weights = 1 + DEFINITION * defining(terms.mentions)[inside[once]]
         prior, documents = self.prior[rows], table["document"][rows]
         leads = table["purpose"][rows] * self.early[rows] * (len(set(documents.tolist())) == 1)
         chosen: list[int] = []

@@ -12,26 +12,24 @@ from numpy.typing import NDArray
 from conspect.concepts.columns import ColumnTable, StringArray
 from conspect.concepts.corpus import Corpus
 from conspect.concepts.generic import names_nothing
-from conspect.concepts.phrases import LINKS, MENTIONS, term_key, wording
+from conspect.concepts.phrases import LINKS, MENTIONS, defining, term_key, wording
 from conspect.concepts.sections import HEADING, RUNNING, in_template, sampled
 from conspect.errors import UnknownWordError
 from conspect.numeric import best, ranks_within
 from conspect.store.arrays import Arrays
 
-VERSION = 7  # raise it whenever the same mentions would give other terms or scores
+VERSION = 9  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
 ROLE_WEIGHTS = np.array([1.0, 1.5, 0.1])  # plain, subject or object, minor
 FORM_WEIGHTS = np.array([1.0, 0.4, 3.0])  # in running text, a fragment, a heading
 DEFINED_WEIGHT = 5.0  # added for a mention that is surely defined
 COMMON_RANK = 4_000  # in general English: the commoner a word is than this, the less it tells
-UNDEFINED_POWER = 4  # of such a word's rarity, if undefined: higher also drops "cost" in economics
-FEW_USES = 0.03  # times the root of all terms' uses: a term used so often has half its prominence
 LEAST_FORM_SHARE = 0.25  # of its lemma's uses that a form needs to be taken for a word of its own
 PHRASE_BONUS = 1.5  # for terms of several words, which are rarer and say more than their heads
 NAME_PENALTY = 0.8  # for proper names, which are more often the setting than the subject
 GENERIC_PENALTY = 0.05  # for "way" and "example": enough to rank last, yet found in a tiny text
 
-_NUMBERS = ("term", "chosen", "weights", "counts", "documents", "scores", "prominence")
+_NUMBERS = ("term", "chosen", "weights", "counts", "documents", "scores")
 _BETWEEN_NAMES = re.compile(r"<[^<>]*>|[,;&\[\]'\"]|\band\b")
 
 
@@ -43,7 +41,6 @@ class Terms:
     `chosen` says whether it counts: whether it is of a term, and inside no longer one. Its
     `weights` entry is 0 if it is of the collection's template, or names one of the authors.
     `counts`, `documents` and `scores` sum those up, and are 0 for a phrase that is no term.
-    `prominence`, from 0 to 1, says how fit a term is to stand for several documents.
     """
 
     mentions: ColumnTable
@@ -56,7 +53,6 @@ class Terms:
     counts: NDArray[np.intp]
     documents: NDArray[np.intp]
     scores: NDArray[np.float64]
-    prominence: NDArray[np.float64]
 
     def find(self, typed: str) -> int | None:
         """The term that a user means, whatever its case, number or hyphens."""
@@ -147,14 +143,14 @@ def _find_terms(corpus: Corpus) -> Arrays:
     chosen = _outermost(mentions, accepted[term])
     # A phrase that hardly ever stands alone, such as "total cost curve" inside "average total
     # cost curve", is a fragment. Without it, the mentions that it covered go to shorter terms.
-    defined = np.bincount(term, mentions["definition"], len(keys)) > 0
+    defined = np.bincount(term, defining(mentions), len(keys)) > 0
     accepted &= single | defined | (np.bincount(term[chosen], minlength=len(keys)) >= 2)
     accepted[list(acronyms)] = True
     chosen = _outermost(mentions, accepted[term])
 
     spellings = _spellings(keys, mentions)
     weights = ROLE_WEIGHTS[mentions["role"]] * FORM_WEIGHTS[mentions["form"]]
-    weights += DEFINED_WEIGHT * mentions["definition"]
+    weights += DEFINED_WEIGHT * defining(mentions)
     weights *= ~in_template(corpus.snapshot, mentions) & ~_authors(corpus, keys)[term]
     weights *= _in_running_text(mentions, term)[term]
     documents, scores = _termhood(mentions, term, chosen, weights)
@@ -167,7 +163,6 @@ def _find_terms(corpus: Corpus) -> Arrays:
         "counts": counts,
         "documents": documents,
         "scores": scores,
-        "prominence": _prominence(rarity, defined, counts),
         **StringArray.of(spellings).arrays("spellings"),
         **StringArray.of(acronyms.get(at, "") for at in range(len(keys))).arrays("acronyms"),
     }
@@ -205,7 +200,7 @@ def _in_running_text(mentions: ColumnTable, term: NDArray[np.int32]) -> NDArray[
     usual = running.sum() / max(len(running), 1)
     shares = np.bincount(term, running, size) / np.maximum(np.bincount(term, minlength=size), 1)
     # Slides have hardly any sentences, so there it says nothing that a term is in none.
-    return np.asarray(np.minimum((shares + 1.1 - min(2 * usual, 1)) / 0.5, 1) ** 2)
+    return np.asarray(np.minimum((shares + 1.02 - min(2 * usual, 1)) / 0.5, 1) ** 2)
 
 
 def _termhood(
@@ -228,7 +223,7 @@ def _termhood(
 
 
 def _is_named(mentions: ColumnTable) -> NDArray[np.bool_]:
-    return np.asarray((mentions["form"] == HEADING) | (mentions["definition"] > 0))
+    return np.asarray((mentions["form"] == HEADING) | (defining(mentions) > 0))
 
 
 def _form_worth(key: str, spelling: str) -> float:
@@ -244,15 +239,6 @@ def _rarity(keys: list[str], single: NDArray[np.bool_]) -> NDArray[np.float64]:
     ranks = lexicon().find(keys)
     common = single & (ranks != UNKNOWN) & (ranks < COMMON_RANK)
     return np.where(common, np.log(ranks.clip(2)) / np.log(COMMON_RANK), 1)
-
-
-def _prominence(
-    rarity: NDArray[np.float64], defined: NDArray[np.bool_], counts: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    """Low for a term of few uses, and for an everyday word that nothing defines, such as "list"."""
-    few = FEW_USES * np.sqrt(counts.sum())
-    everyday = np.where(defined, 1, rarity**UNDEFINED_POWER)
-    return np.asarray(everyday * counts / np.maximum(counts + few, 1))
 
 
 def _spelled_out(
@@ -279,7 +265,7 @@ def _cohesive(keys: list[str], mentions: ColumnTable, term: NDArray[np.int32]) -
     """The recurring phrases whose halves seek each other or that the text names."""
     counts = np.bincount(term, minlength=len(keys))
     named = np.bincount(term, _is_named(mentions), len(keys))
-    defined = np.bincount(term, mentions["definition"], len(keys))
+    defined = np.bincount(term, defining(mentions), len(keys))
     count_of = dict(zip(keys, counts.tolist(), strict=True))
     least = 2 if len(term) < 5_000 else 3
     accepted = np.zeros(len(keys), bool)

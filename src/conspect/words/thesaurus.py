@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from conspect.concepts.corpus import Corpus
-from conspect.concepts.keyphrases import definition_of
+from conspect.concepts.keyphrases import definitions_of
 from conspect.concepts.quotes import spelled
 from conspect.concepts.results import Quote
 from conspect.concepts.terminology import Terms, terms_of
@@ -67,6 +67,8 @@ def thesaurus(space: WordSpace, n: int) -> Listing[Headword]:
             narrower.setdefault(line[0], []).append(word)
     vectors, reliability = space.vectors_of(words), space.reliability[words]
 
+    defined = definitions_of(index.corpus, terms, list(word_of))
+
     def named(some: Sequence[int]) -> tuple[str, ...]:
         return tuple(index.spellings[word] for word in some)
 
@@ -87,7 +89,7 @@ def thesaurus(space: WordSpace, n: int) -> Listing[Headword]:
             named(lines[word][:1]),
             named(narrower.get(word, [])),
             named(apart[:RELATED]),
-            *_definition(index.corpus, terms, int(index.terms[word])),
+            *_definition(defined.get(int(index.terms[word]))),
         )
 
     return Listing("thesaurus", tuple(map(entry, range(len(words)))), space.thin())
@@ -113,7 +115,7 @@ def headword(space: WordSpace, typed: str) -> Headword:
         above,
         below[:NARROWER],
         tuple(other for other in near if other not in above + below),
-        *_definition(index.corpus, terms, term),
+        *_definition(definitions_of(index.corpus, terms, [term]).get(term)),
     )
 
 
@@ -171,6 +173,5 @@ def _ancestors(terms: Terms, term: int, word_of: dict[int, int]) -> Iterator[int
         term = broader
 
 
-def _definition(corpus: Corpus, terms: Terms, term: int) -> tuple[str, Quote | None]:
-    found = definition_of(corpus, terms, term) if term >= 0 else None
+def _definition(found: Quote | None) -> tuple[str, Quote | None]:
     return spelled(found.line, 0, len(found.line)) if found else "", found

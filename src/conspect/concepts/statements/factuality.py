@@ -45,6 +45,7 @@ UNSTATED = frozenset(
 )
 """Hedges under which a clause is not what its sentence says."""
 
+_TOLD = ("it", "i", "we")
 _COMPLEMENTS = ("xcomp", "ccomp", "csubj", "csubj:pass", "advcl", "acl")
 
 
@@ -153,8 +154,11 @@ def _is_after(tree: DependencyTree, at: int, head: int) -> bool:
 
 def _only_reports(tree: DependencyTree, head: int) -> bool:
     """Whether a clause is a tag such as "…, critics claim"."""
-    complete = tree.under(head, "obj", "ccomp", "xcomp", "cop", "obl")
-    return tree.tokens[head].upos == "VERB" and bool(tree.under(head, *SUBJECTS)) and not complete
+    complete = tree.under(head, "obj", "ccomp", "xcomp", "cop", "obl", "advcl", "expl")
+    subjects = tree.under(head, *SUBJECTS)
+    if tree.under(head, "aux:pass") and any(tree.lemmas[at] not in _TOLD for at in subjects):
+        return False  # "…: a reference is returned", unlike "…, it is said"
+    return tree.tokens[head].upos == "VERB" and bool(subjects) and not complete
 
 
 def _is_alternative(tree: DependencyTree, conjunct: int) -> bool:

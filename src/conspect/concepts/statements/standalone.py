@@ -68,6 +68,8 @@ def is_broken(tree: SentenceInContext, kept: Sequence[int]) -> bool:
         return True
     if tree.words[0] in (",", "-", "."):  # the sentence lost its beginning
         return True
+    if words.count("(") != words.count(")") or words.count("[") != words.count("]"):
+        return True
     unopened = first.upos in ("PUNCT", "SYM", "CCONJ") and words[0] not in '"“'
     return unopened or last.upos in ("ADP", "AUX", "CCONJ", "DET", "SCONJ")
 
