@@ -24,7 +24,7 @@ from PIL import Image, ImageFilter
 from rapidfuzz.distance import Levenshtein
 
 from conspect.reading.pdf.document import read_pdf, read_picture
-from conspect.reading.scans import Scans, using
+from conspect.reading.scans import Scans
 
 BARE = """
 import pathlib, sys, pypdfium2
@@ -46,7 +46,7 @@ def compare_text(folder: Path) -> None:
     for path in sorted(folder.glob("*.pdf")):
         theirs = subprocess.run(["pdftotext", path, "-"], capture_output=True, check=True).stdout
         expected = Counter(words(theirs.decode()))
-        with using(Scans(wanted=())):  # no OCR
+        with Scans(wanted=()):  # no OCR
             found = Counter(words(read_pdf(path.read_bytes()).text))
         rows.append((path.name, expected.total(), expected - found, found - expected))
     rows.sort(key=lambda row: -(row[2].total() + row[3].total()) / max(row[1], 1))

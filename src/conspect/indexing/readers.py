@@ -5,13 +5,10 @@ It imports no numeric library, so that worker processes start quickly.
 
 from __future__ import annotations
 
-import faulthandler
 import io
-import math
-import os
-import time
 import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -19,6 +16,7 @@ from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 from conspect.indexing.linked_papers import LinkedPapers
 from conspect.indexing.scanned_pages import ScannedPages
+from conspect.indexing.watchdog import Watchdog
 from conspect.indexing.workers import Workers, batched
 from conspect.language.access_tokens import without_tokens
 from conspect.reading.archives import Member
@@ -26,7 +24,7 @@ from conspect.reading.files import described, is_streamed, read_file
 from conspect.reading.folders import FoundFile
 from conspect.reading.limits import MAX_FILE_BYTES, read_within
 from conspect.reading.passages import split_passages
-from conspect.reading.scans import Pieces, Scans, has_ocr, using
+from conspect.reading.scans import Pieces, Scans, has_ocr
 from conspect.records import Columns, Document, Skipped
 from conspect.store.catalogue import Prepared, prepare
 from conspect.store.roots import Roots
@@ -34,10 +32,10 @@ from conspect.store.roots import Roots
 Result = TypeVar("Result")
 
 READ_SECONDS = 300  # for one file; a PDF of ten thousand pages takes about a minute
-REWIND_SHARE = 0.01  # of that time, which may pass before a new file winds the watchdog again
 BATCH_BYTES = 1_000_000  # small files travel together, to save trips to the workers
 MOST_PAGES = 10  # that a worker gives OCR at a time, which is well within READ_SECONDS
 FILE_BYTES = 4_000  # what opening a file costs, counted as bytes read
+SMALL_FILE_BYTES = 1 << 16  # fetched ahead of its reader; of a larger file, so much is read twice
 
 
 _Content = str | bytes | Skipped  # a path travels as a string, which is quicker to pickle
@@ -56,7 +54,7 @@ class _Job(NamedTuple):
 
 
 class _Read(NamedTuple, Generic[Result]):
-    items: Sequence[Result | Skipped]
+    items: list[Result | Skipped]
     recognized: Mapping[str, Pieces]
     waiting: Sequence[str]  # pages
 
@@ -94,7 +92,8 @@ def read_files(
     waiting: dict[FoundFile, list[str]] = {}
     for file in files:
         if file.name in staying:
-            yield file, _read(job(file, {}, None), finish)
+            own = job(file, {}, None)
+            yield file, (_finished(finish, item) for item in _read(own, own.content))
         elif (result := next(results)).waiting:
             waiting[file] = list(dict.fromkeys(result.waiting))
         else:
@@ -143,45 +142,54 @@ def _content(name: str, path: Path, as_bytes: bool) -> _Content:
 def _read_batch(
     finish: Callable[[Document], Result], seconds: float, jobs: Sequence[_Job]
 ) -> list[_Read[Result]]:
-    results = []
-    wound = -math.inf
-    faulthandler.disable()  # a crash is reported with its file, and needs no traceback
-    with Path(os.devnull).open("w") as silence:
-        try:
-            for job in jobs:
-                # This watchdog needs no interpreter, so it also ends a hang inside a C library.
-                if time.monotonic() - wound > seconds * REWIND_SHARE:
-                    wound, limit = time.monotonic(), seconds * (1 + REWIND_SHARE)
-                    faulthandler.dump_traceback_later(limit, exit=True, file=silence)
-                with using(Scans(job.known, job.wanted)) as scans:
-                    items = list(_read(job, finish))
-                results.append(_Read(items, scans.read, scans.waiting))
-        finally:
-            faulthandler.cancel_dump_traceback_later()
+    """Take all the files through one step, then the next.
+
+    The step's code then stays in the processor's caches, which saves a small file a third.
+    """
+    with Watchdog(seconds) as watchdog:
+        contents = [_fetched(job.content) for job in watchdog.over(jobs)]
+        results = list(map(_read_whole, watchdog.over(jobs), contents))
+        for items, _, _ in watchdog.over(results):
+            for at, item in enumerate(items):  # in place, since an archive may hold a great many
+                items[at] = _finished(finish, item)
     return results
 
 
-def _read(job: _Job, finish: Callable[[Document], Result]) -> Iterator[Result | Skipped]:
-    if isinstance(job.content, Skipped):
-        yield job.content
+def _fetched(content: _Content) -> _Content:
+    """A small file's bytes in place of its path. Its reader reports one that cannot be read."""
+    if isinstance(content, str):
+        with suppress(OSError), io.FileIO(content) as file:
+            data = file.read(SMALL_FILE_BYTES)
+            return content if file.read(1) else data
+    return content
+
+
+def _read_whole(job: _Job, content: _Content) -> _Read[Any]:
+    with Scans(job.known, job.wanted) as scans:
+        return _Read(list(_read(job, content)), scans.read, scans.waiting)
+
+
+def _read(job: _Job, content: _Content) -> Iterator[Document | Skipped]:
+    if isinstance(content, Skipped):
+        yield content
         return
     try:
-        stream = _opened(job.content)
+        stream = _opened(content)
     except OSError as error:
         yield _unreadable(job.name, error)
         return
     linked = {
-        link: Member(f"{job.name}: {PurePosixPath(link).name}", partial(_loaded, content))
-        for link, content in job.linked.items()
-        if not isinstance(content, Skipped)
+        link: Member(f"{job.name}: {PurePosixPath(link).name}", partial(_loaded, paper))
+        for link, paper in job.linked.items()
+        if not isinstance(paper, Skipped)
     }
     with stream:
         for item in read_file(job.name, stream, job.columns, linked):
-            if isinstance(item, Skipped):
-                yield item
-            else:
-                document = described(item, job.entry) if job.entry else item
-                yield finish(without_tokens(_normalized(document)))
+            yield described(item, job.entry) if job.entry and isinstance(item, Document) else item
+
+
+def _finished(finish: Callable[[Document], Result], item: Document | Skipped) -> Result | Skipped:
+    return item if isinstance(item, Skipped) else finish(without_tokens(_normalized(item)))
 
 
 def _opened(content: str | bytes) -> BinaryIO:

@@ -4,14 +4,13 @@ OCR takes seconds for a page. So `index` first reads a file without it, to learn
 it; shares those out among its workers and keeps what they find; and then reads the file again.
 """
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Container, Mapping, Sequence
+from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import blake2b
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Self
 
 Pieces = Sequence[Sequence[Any]]
 """The text, place and size of each piece of a line on a page."""
@@ -19,12 +18,23 @@ Pieces = Sequence[Sequence[Any]]
 
 @dataclass(slots=True)
 class Scans:
-    """OCR in one reading of a file. Pages go by a digest of their file and their number in it."""
+    """Governs the OCR of whatever is read in its `with` block. Outside, every page is read at once.
+
+    Pages go by a digest of their file and their number in it.
+    """
 
     known: Mapping[str, Pieces] = field(default_factory=dict)
     wanted: Container[str] | None = None  # the pages to read now, if not all
     read: dict[str, Pieces] = field(default_factory=dict)
     waiting: list[str] = field(default_factory=list)
+    _token: Token[Any] = field(init=False, repr=False, compare=False)
+
+    def __enter__(self) -> Self:
+        self._token = _scans.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _scans.reset(self._token)
 
 
 _scans: ContextVar[Scans | None] = ContextVar("scans", default=None)
@@ -39,16 +49,6 @@ def has_ocr() -> bool:
 def digest_of(data: bytes) -> str:
     """What a file's pages are known by, wherever it lies."""
     return blake2b(data, digest_size=16).hexdigest()
-
-
-@contextmanager
-def using(scans: Scans) -> Iterator[Scans]:
-    """Govern the OCR of whatever is read within. Outside, every page is read at once."""
-    token = _scans.set(scans)
-    try:
-        yield scans
-    finally:
-        _scans.reset(token)
 
 
 def recognized(page: str, recognize: Callable[[], Pieces]) -> Pieces | None:
