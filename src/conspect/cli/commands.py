@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 import typer
 
+from conspect.cli.arguments import QuickCommand, QuickGroup
 from conspect.errors import ConspectError, UsageError
 from conspect.verbs import REQUIRED, Adapter, Declared, Verb, parameters_of, with_parameters
 
@@ -29,6 +30,9 @@ class Group(NamedTuple):
 class Commands(typer.Typer):
     """A Typer whose commands may have parameters of the type `Annotated[..., Group(make)]`."""
 
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(cls=QuickGroup, **settings)
+
     def command(self, *arguments: Any, **settings: Any) -> Callable[[Command], Command]:
         return self.verb(None, *arguments, **settings)
 
@@ -36,7 +40,7 @@ class Commands(typer.Typer):
         self, verb: Verb | None, *arguments: Any, without: Collection[str] = (), **settings: Any
     ) -> Callable[[Command], Command]:
         """Add a command that also has a verb's options, which it receives as `**options`."""
-        register = super().command(*arguments, **settings)
+        register = super().command(*arguments, cls=QuickCommand, **settings)
 
         def declare(function: Command) -> Command:
             def bare() -> None: ...

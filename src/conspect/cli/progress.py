@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import atexit
 import sys
-from typing import Any
+from functools import lru_cache
+from typing import Any, TextIO
 
 
 class Bars:
@@ -17,7 +18,7 @@ class Bars:
     def report(self, stage: str, done: int, total: int | None) -> None:
         """Listen to a library's progress."""
         finished = total is not None and done >= total
-        if not sys.stderr.isatty() or (finished and stage not in self._tasks):
+        if not _is_terminal(sys.stderr) or (finished and stage not in self._tasks):
             return
         if not self._tasks:
             self._display = _started()
@@ -34,6 +35,11 @@ class Bars:
         if self._tasks:
             self._display.stop()
             self._tasks.clear()
+
+
+@lru_cache(maxsize=1)
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty()  # a system call, which `index` would make for every file
 
 
 def _started() -> Any:

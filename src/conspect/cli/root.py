@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
 
+from conspect.cli.arguments import QuickGroup
 from conspect.cli.commands import Commands
 from conspect.verbs import spelling
 
@@ -53,7 +53,7 @@ def respelled(word: str) -> str:
     return _SPELLINGS.get(spelling(word), spelling(word))
 
 
-class Root(TyperGroup):
+class Root(QuickGroup):
     """Lists the commands by what they are for."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
