@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from types import MappingProxyType
 from typing import BinaryIO, NamedTuple, cast
@@ -58,8 +59,13 @@ class Format(NamedTuple):
 
     def read(self, data: bytes) -> Content:
         """The text and structure of a file of this format."""
-        reader = getattr(import_module(f"conspect.reading.{self.module}"), self.function)
-        return cast(Content, reader(data))
+        return _reader(self)(data)
+
+
+@cache
+def _reader(form: Format) -> Callable[[bytes], Content]:
+    module = import_module(f"conspect.reading.{form.module}")
+    return cast("Callable[[bytes], Content]", getattr(module, form.function))
 
 
 _SUFFIXES = {

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any
-from xml.etree.ElementTree import Element
 
 from conspect.reading.values import as_date, iso
 from conspect.records import INTERNAL_FIELDS
 
 if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
     from conspect.reading.packages import Package
 
 Metadata = dict[str, Any]
@@ -121,7 +122,7 @@ def package_properties(package: "Package") -> tuple[str, Metadata]:
     return xml_properties(stated, creator="meta.xml" not in package.names)
 
 
-def xml_properties(elements: Iterable[Element], *, creator: bool = True) -> tuple[str, Metadata]:
+def xml_properties(elements: Iterable["Element"], *, creator: bool = True) -> tuple[str, Metadata]:
     """The same from Dublin Core's elements. OpenDocument's `creator` is only the last editor."""
     values: dict[str, list[str]] = {}
     for element in elements:

@@ -21,6 +21,8 @@ SHORTEST = 0.3  # in passages: no cut leaves less than this
 LONGEST_TABLE = 4000  # characters: a part of a table that is longer has cells of prose, and is cut
 LEAD_IN = 0.15  # in passages: less than this under a heading joins its first subsection
 
+_Break = tuple[re.Pattern[str], int, int]
+
 _VISIBLE = re.compile(r"\S")
 _RULE = r"[-=~^*+#\"'._:]{3,}+ *+"
 _BARE = re.compile(rf"(?:{_RULE}\n)?+.*+(?:\n{_RULE})?+\s*+")  # a heading with nothing under it
@@ -37,11 +39,13 @@ _LINE = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
 
 # Breaks from best to worst, each with how far before and after the ideal cut it may lie.
-_BREAKS = (
+_BLANK_LINES = (
     (_NEW_THOUGHT, 0.2, 0.3),
     (_NEW_THOUGHT, 0.5, 0.5),
     (_PARAGRAPH, 0.2, 0.4),
     (_PARAGRAPH, 0.5, 0.0),
+)
+_OTHER_BREAKS = (
     (_SENTENCE, 0.1, 0.3),
     (_LINE, 0.1, 0.3),
     (_SPACE, 0.0, 0.3),
@@ -141,9 +145,10 @@ def _cut(text: str, start: int, end: int, heading: str, size: int) -> list[tuple
     ):
         return [(start, end)]
     spans, blocks = [], _whole_blocks(text, start, end, int(LONGEST_WHOLE * size))
+    breaks = _breaks_for(size, _PARAGRAPH.search(text, start, end) is not None)
     while end - start > LONGEST * size:
         ideal = start + (end - start) // round((end - start) / size)
-        cut = _best_break(text, (start, ideal, end), size, blocks)
+        cut = _best_break(text, (start, ideal, end), size, breaks, blocks)
         if end - cut < SHORTEST * size:
             break
         spans.append((start, cut))
@@ -151,11 +156,13 @@ def _cut(text: str, start: int, end: int, heading: str, size: int) -> list[tuple
     return [*spans, (start, end)]
 
 
-def _best_break(text: str, around: tuple[int, int, int], size: int, blocks: list[int]) -> int:
+def _best_break(
+    text: str, around: tuple[int, int, int], size: int, breaks: list[_Break], blocks: list[int]
+) -> int:
     start, ideal, end = around
     margin = int(SHORTEST * size)
     earliest, latest = start + margin, end - margin
-    for pattern, before, after in _breaks_for(size):
+    for pattern, before, after in breaks:
         at = ideal - before if ideal - before > earliest else earliest  # `max` is far slower
         stop = ideal + after if ideal + after < latest else latest
         while found := pattern.search(text, at, stop + 12):
@@ -171,9 +178,10 @@ def _best_break(text: str, around: tuple[int, int, int], size: int, blocks: list
 
 
 @cache
-def _breaks_for(size: int) -> list[tuple[re.Pattern[str], int, int]]:
-    """`_BREAKS`, with their distances in characters."""
-    return [(pattern, int(before * size), int(after * size)) for pattern, before, after in _BREAKS]
+def _breaks_for(size: int, has_paragraphs: bool) -> list[_Break]:
+    """The breaks that are worth seeking in a section, with their distances in characters."""
+    breaks = (*_BLANK_LINES, *_OTHER_BREAKS) if has_paragraphs else _OTHER_BREAKS
+    return [(pattern, int(before * size), int(after * size)) for pattern, before, after in breaks]
 
 
 def _whole_blocks(text: str, start: int, end: int, longest: int) -> list[int]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import math
 import mmap
+import os
 import tempfile
 import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BufferedRandom
 from pathlib import Path
@@ -26,14 +28,18 @@ Parts = tuple[str, Iterable[NDArray[Any]]]
 _ALIGNMENT = 64
 _FOOTER_BYTES = 8
 _MOST_TABLE_BYTES = 1 << 20
+_SYNC_BYTES = 4 << 20  # a larger array goes to disk while the next is made, for one more sync
 _SPOOL_BYTES = 64 << 20  # this much of what is set aside stays in memory
 
 
 def write_arrays(path: Path, arrays: Iterable[Parts]) -> None:
     """Write the arrays' bytes, then a JSON table of their places and checksums, then its size."""
-    contents = {}
-    # A library may have been moved away meanwhile, and its folder must not come back.
-    with replacing(path, parents=False) as draft, draft.open("wb") as out:
+    contents, syncs = {}, []
+    with (
+        replacing(path, parents=False) as draft,  # a library that was moved must not come back
+        draft.open("wb") as out,
+        ThreadPoolExecutor(1) as aside,
+    ):
         for name, parts in arrays:
             out.write(bytes(-out.tell() % _ALIGNMENT))
             offset, rows, checksum = out.tell(), 0, 0
@@ -45,8 +51,12 @@ def write_arrays(path: Path, arrays: Iterable[Parts]) -> None:
                 rows += len(part) if part.ndim else 0
             shape = (rows, *part.shape[1:])[: part.ndim]
             contents[name] = (part.dtype.str, shape, offset, checksum)
+            if out.tell() - offset > _SYNC_BYTES:
+                syncs.append(aside.submit(os.fsync, out.fileno()))
         table = json.dumps(contents).encode()
         out.write(table + len(table).to_bytes(_FOOTER_BYTES, "little"))
+        for sync in syncs:
+            sync.result()  # the system tells of a failed write only once
 
 
 def read_arrays(path: Path) -> Arrays | None:

@@ -56,6 +56,7 @@ class Connection:
                 )
             self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
             self.run("PRAGMA journal_size_limit = 16000000; PRAGMA wal_autocheckpoint = 900")
+            self.run("PRAGMA temp_store = MEMORY")  # or each long INSERT has a journal on disk
             if not stamp:
                 self.run("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
                 with self.transaction():
