@@ -15,6 +15,7 @@ from conspect.language.languages import ENGLISH, language
 from conspect.language.scanner import hash_words, scan, word_spans, words_of
 from conspect.records import KINDS, Kind
 from conspect.search.exact import regular_expression, spans_of, symbol_pattern, symbols_of
+from conspect.search.keywords import keywords_of
 from conspect.search.lookups import looked_up
 from conspect.search.query import Query
 from conspect.search.request import Request
@@ -69,7 +70,8 @@ class WordMatch(NamedTuple):
 class WordForms:
     """The words that a library has for a query's terms. With them, no text needs stemming.
 
-    A variant counts as the stems that it respells. A symbol or a pattern is its own stem.
+    A variant counts as the stems that it respells. A symbol or a pattern is its own stem, and a
+    keyword counts only where it is a name.
     """
 
     def __init__(self, snapshot: Snapshot, query: Query, patterns: Mapping[str, Any]) -> None:
@@ -81,6 +83,7 @@ class WordForms:
             ]
             or language(form.code).stem([form.word])
             for form in snapshot.forms(query.terms)
+            if form.word not in map(str.lower, patterns)
         }
         self.language = query.language
         self.stems = {word: stems[0] for word, stems in self._stems.items()}
@@ -159,7 +162,7 @@ def subject_of(text: str) -> str:
     bare = _SCAFFOLD.sub(" ", bare)
     if bare == text or '"' in text:
         return text
-    return bare if ENGLISH.content_stems(bare) or symbols_of(bare) else text
+    return bare if ENGLISH.content_stems(bare) or symbols_of(bare) or keywords_of(text) else text
 
 
 def about_subject(request: Request, text: str) -> Request:
@@ -170,22 +173,30 @@ def about_subject(request: Request, text: str) -> Request:
 
 def question_of(request: Request, kinds: Floats) -> Question:
     """Weigh the terms of a request's question by their rarity in the collection."""
-    query, regex = request.query, request.options.regex
-    subject = [] if regex else query.language.content_stems(subject_of(query.text))
-    stops = query.language.stop_words  # a pair of characters with one of these straddles two words
+    query, patterns = request.query, _patterns(request)
+    words = [] if request.options.regex else words_of(subject_of(query.text))
+    stops = query.language.stop_words
+    subject = query.language.stem([one for one in words if one not in stops or one in patterns])
+    # A pair of characters with a stop word in it straddles two words.
     subject = [stem for stem in subject if not is_unspaced(stem) or stops.isdisjoint(stem)]
     rarities = dict(zip(subject, request.statistics.idf(hash_words(subject)).tolist(), strict=True))
-    if regex:
-        patterns = {query.text: regular_expression(query.text)}
-    else:
-        matched = query.phrases or (query.lookup and query.lookup.symbols)
-        patterns = {each: symbol_pattern(each) for each in symbols_of(query.text) if matched}
+    subject += [symbol for symbol in patterns if symbol not in subject]
     rarities |= dict.fromkeys(patterns, max(rarities.values(), default=1.0))
     total = sum(rarities.values())
     shares = {term: rarity / total for term, rarity in rarities.items()}
     wants = dict(zip(KINDS, kinds.tolist(), strict=True))
     forms = WordForms(request.snapshot, query, patterns)
-    return Question(query.text, kinds, wants, (*subject, *patterns), shares, forms, query.english)
+    return Question(query.text, kinds, wants, tuple(subject), shares, forms, query.english)
+
+
+def _patterns(request: Request) -> dict[str, Any]:
+    """What a query asks for that no stem stands for, each with the pattern that finds it."""
+    query = request.query
+    if request.options.regex:
+        return {query.text: regular_expression(query.text)}
+    quoted = symbols_of(query.text) if query.phrases else ()
+    symbols = (*quoted, *(query.lookup.symbols if query.lookup else ()))
+    return {symbol: symbol_pattern(symbol) for symbol in symbols}
 
 
 def has_phrase(text: str, phrase: str) -> bool:
@@ -210,6 +221,7 @@ def sides_of(question: Question) -> list[Side]:
     """Those of the things compared that have terms of their own."""
     if not (names := compared(question)):
         return []
-    first, second = (question.shares.keys() & ENGLISH.content_stems(one) for one in names)
+    spellings = ([*ENGLISH.stem(words_of(one)), *one.strip(" ?.").split()] for one in names)
+    first, second = (question.shares.keys() & each for each in spellings)
     own = filter(None, (first - second, second - first))
     return [{term: question.shares[term] for term in terms} for terms in own]

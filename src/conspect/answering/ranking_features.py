@@ -22,6 +22,7 @@ from conspect.numeric import TINY
 from conspect.records import Passage
 from conspect.search.bm25 import Bm25
 from conspect.search.dense import cosines, vector_of
+from conspect.search.keywords import keywords_of
 from conspect.search.query import QUOTED
 from conspect.search.request import Request, Scored
 from conspect.store.snapshot import Snapshot
@@ -145,10 +146,10 @@ class PassageTraits:
 @lru_cache(REMEMBERED)
 def traits_of(passage: Passage) -> PassageTraits:
     """Take a passage apart."""
+    heading = own_heading(passage)
+    terms = (*ENGLISH.content_stems(heading), *keywords_of(heading))
     return PassageTraits(
-        frozenset(
-            term for term in ENGLISH.content_stems(own_heading(passage)) if not term.isdigit()
-        ),
+        frozenset(term for term in terms if not term.isdigit()),
         _stubs(passage),
         math.log(min(max(len(passage.text.split()), 20), LONG_PASSAGE) / LONG_PASSAGE),
     )

@@ -178,7 +178,7 @@ def defines(text: str, terms: set[str], question: Question) -> bool:
     # With the subject's words numbered, one pattern serves every subject of that shape.
     numbers = {term: f"<{number}>" for number, term in enumerate(question.shares)}
     stems = question.forms.stems
-    line = " ".join(numbers.get(stems.get(word, ""), word) for word in WORD.findall(text.lower()))
+    line = " ".join(numbers.get(stems.get(word, word), word) for word in WORD.findall(text.lower()))
     return bool(_definition(tuple(numbers[term] for term in question.subject)).search(line))
 
 

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conspect.errors import InputError
-from conspect.language.languages import ENGLISH, Language
-from conspect.language.markup import WORD
+from conspect.language.languages import Language
 from conspect.language.scanner import scan, words_of
 from conspect.records import context_of
+from conspect.search.keywords import keyword_pattern
 from conspect.search.request import Mask, Request, Scored
 from conspect.store.segment import Rows
 from conspect.store.snapshot import Snapshot
@@ -36,8 +36,8 @@ _PUNCTUATION = re.compile(r"""[-–—.,;:!?'"‘’“”„…()/。，？！�
 
 
 def symbols_of(text: str) -> tuple[str, ...]:
-    """A text's operators, and its words whose marks matter: `->`, `.NET`, `--force`, `WHERE`."""
-    found = list(_capitalized_stop_words(text))
+    """A text's operators, and its words whose marks matter: `->`, `.NET`, `--force`."""
+    found = []
     for piece in text.split():
         quoted = _QUOTED.fullmatch(piece)
         bare = quoted[1] if quoted else piece.strip('"“”„`')
@@ -51,22 +51,13 @@ def symbols_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))[:MOST_SYMBOLS]
 
 
-def _capitalized_stop_words(text: str) -> Iterator[str]:
-    """Among small letters, they are names. Beside a content word, AND, OR and NOT only join."""
-    words, stops = WORD.findall(text) if not text.isupper() else [], ENGLISH.stop_words
-    for at, word in enumerate(words):
-        around = {each.lower() for each in words[max(at - 1, 0) : at + 2]}
-        named = len(word) > 1 and word.isupper() and word.lower() in stops
-        if named and (word not in ("AND", "OR", "NOT") or around <= stops):
-            yield word
-
-
 def symbol_pattern(symbol: str) -> re.Pattern[str]:
     """Matches a symbol, but not within a longer word or operator: `=` is not in `==`."""
+    if symbol.isalpha():
+        return keyword_pattern(symbol)
     before, after = (r"\w" if end.isalnum() else _OPERATOR for end in (symbol[0], symbol[-1]))
     after += r"|\w" if symbol[0].isalnum() and symbol[-1] == "*" else ""  # `B*` is no product
-    case = re.NOFLAG if symbol.isalpha() else re.IGNORECASE  # only its capitals set a word apart
-    return re.compile(rf"(?<!{before}){re.escape(symbol)}(?!{after})", case)
+    return re.compile(rf"(?<!{before}){re.escape(symbol)}(?!{after})", re.IGNORECASE)
 
 
 @lru_cache(maxsize=32)

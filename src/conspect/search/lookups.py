@@ -15,6 +15,7 @@ from conspect.language.languages import ENGLISH
 from conspect.language.scanner import hash_words, parts_of, words_of
 from conspect.records import field_values
 from conspect.search import exact
+from conspect.search.keywords import keywords_of
 from conspect.search.query import QUOTED, Lookup, Query
 from conspect.search.request import Request
 from conspect.store.arrays import Arrays, ranges
@@ -51,7 +52,8 @@ def looked_up(request: Request) -> Request:
     query, snapshot = request.query, request.snapshot
     if query.lookup or not 0 < len(query.text.split()) <= MOST_WORDS:
         return request
-    symbols = exact.symbols_of(query.text)
+    keywords = keywords_of(query.text) if query.language is ENGLISH else ()
+    symbols = (*exact.symbols_of(query.text), *keywords)[: exact.MOST_SYMBOLS]
     matches = exact.occurrences(snapshot, symbols, request.allowed) if symbols else None
     if matches is not None and not matches.any():
         # No passage has `pointer*` or `§`, and the words still count. An operator is still wanted.
@@ -62,8 +64,17 @@ def looked_up(request: Request) -> Request:
         request = replace(request, allowed=request.allowed & (matches > 0))
     documents, is_name = named_documents(snapshot, query.text)
     lookup = Lookup(symbols, matches, documents, is_name, bool(symbols and not rest))
-    query = replace(_respelled(request), lookup=lookup, phrases=_required_phrases(request))
-    return replace(request, query=query)
+    query = _with_keywords(_respelled(request), [one for one in keywords if one in symbols])
+    return replace(request, query=replace(query, lookup=lookup, phrases=_required_phrases(request)))
+
+
+def _with_keywords(query: Query, keywords: list[str]) -> Query:
+    """The query with the stop words that it names as terms, and without its other ones."""
+    if not keywords:
+        return query
+    own, kept = ENGLISH.terms([one.lower() for one in keywords]), ~ENGLISH.are_stops(query.terms)
+    weights = np.append(query.weights[kept], np.ones(len(own)))
+    return replace(query, terms=np.append(query.terms[kept], own), weights=weights)
 
 
 def _required_phrases(request: Request) -> tuple[str, ...]:
