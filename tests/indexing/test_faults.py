@@ -1,5 +1,6 @@
 """Crashes, hangs, rivals, full disks and damage."""
 
+import errno
 import itertools
 import os
 import resource
@@ -11,6 +12,7 @@ import time
 from contextlib import closing
 
 import apsw
+import numpy as np
 import pytest
 from filelock import FileLock
 
@@ -19,6 +21,7 @@ from conspect.indexing import readers, update, writer
 from conspect.indexing.sources import listed
 from conspect.indexing.workers import Workers
 from conspect.records import Columns, Skipped
+from conspect.store.arrays import write_arrays
 from conspect.store.roots import Roots
 
 COMMAND = [sys.executable, "-m", "conspect"]
@@ -46,6 +49,29 @@ def test_a_crash_or_hang_costs_only_its_file(tmp_path, monkeypatch):
         results = [item for _, items in read for item in items]
     shown = [item.cause if isinstance(item, Skipped) else item for item in results]
     assert shown == ["one", "damaged", "damaged", "two"]
+
+
+@pytest.mark.parametrize("beyond", [-1, 0, 1])
+def test_a_file_is_read_whole_on_either_side_of_the_size_that_is_fetched_ahead(tmp_path, beyond):
+    text = "otters swim. " * 10_000
+    text = text[: readers.SMALL_FILE_BYTES + beyond - 1] + "!"
+    (source := tmp_path / "otters.txt").write_text(text)
+    with conspect.Library(tmp_path / "library") as library:
+        library.index(source, fast=True)
+        assert texts(library) == {"otters.txt": text}
+
+
+def test_a_failed_sync_of_an_early_array_leaves_no_file(tmp_path, monkeypatch):
+    failures = [OSError(errno.EIO, "Input/output error")]
+
+    def fsync(_):
+        if failures:  # the system tells of it once
+            raise failures.pop()
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(conspect.InputError, match="Input/output error"):
+        write_arrays(tmp_path / "arrays", [("large", [np.zeros(1 << 20)]), ("small", [np.ones(1)])])
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_killed_run_resumes(tmp_path, write_records):

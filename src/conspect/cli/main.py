@@ -74,7 +74,7 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. It exits 1 with one line for an error that the user can mend."""
-    if arguments is None:  # the process is ours
+    if owns_process := arguments is None:
         gc.set_threshold(COLLECT_EVERY)
         atexit.register(gc.freeze)  # spares a last walk over objects that are about to go
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads spin 2**26 cycles
@@ -85,7 +85,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("conspect").setLevel(logging.INFO)
     try:
-        application(*arguments[:1])(arguments, prog_name="conspect")
+        app = application(*arguments[:1])
+        if owns_process:
+            gc.freeze()  # the modules stay, so no collection need walk them
+        app(arguments, prog_name="conspect")
     except (ConspectError, OSError, UnicodeEncodeError) as error:
         note(f"error: {' '.join(str(error).split())}")
         sys.exit(1)
