@@ -113,6 +113,7 @@ def test_every_kernel_does_what_it_does_when_numba_calls_it(library_of, monkeypa
     library.search("Why do bees make honey?")
     for count in (1, 100):
         library.rank(["honey hives"] * count, ranker="bm25")
+    library.cluster()
     kernels = {each for each in gc.get_objects() if type(each) is _Native}
     called = {name for each in kernels for name in each.py_func.__code__.co_names}
     assert {each.__name__ for each in kernels - compared} <= called | {"gain"}

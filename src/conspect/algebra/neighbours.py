@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from conspect.algebra.rows import links, scale_rows, with_values
 from conspect.algebra.threads import in_threads
-from conspect.kernels import kernel
+from conspect.native import native
 from conspect.numeric import TINY, Dense, Indices
 
 BLOCK = 512  # rows compared at once: memory against calls
@@ -30,13 +30,19 @@ def nearest(
     return np.vstack(columns), np.vstack(products)
 
 
-@kernel
 def largest(values: Dense, count: int) -> tuple[Indices, Dense]:
     """The columns and values of each row's `count` largest cells. Earlier columns win ties."""
     columns = np.zeros((len(values), count), np.int64)
     best = np.full((len(values), count), -np.inf, np.float32)
-    peaks = np.empty(count, np.float32)
-    for row in range(len(values) if count else 0):
+    if count:
+        _largest(np.ascontiguousarray(values), np.empty(count, np.float32), (columns, best))
+    return columns, best
+
+
+@native
+def _largest(values: Dense, peaks: Dense, out: tuple[Indices, Dense]) -> None:
+    (columns, best), count = out, len(peaks)
+    for row in range(len(values)):
         cells, found, kept = values[row], columns[row], best[row]
         # Each of `count` stripes has a cell as large as the lowest peak, so no lower cell can win.
         peaks[:] = -np.inf
@@ -44,7 +50,9 @@ def largest(values: Dense, count: int) -> tuple[Indices, Dense]:
             stripe = cells[start : start + count]
             for at in range(count):
                 peaks[at] = max(peaks[at], stripe[at])
-        floor = peaks.min()
+        floor = peaks[0]
+        for peak in peaks:
+            floor = min(floor, peak)
         for column in range(len(cells)):
             value = cells[column]
             if value >= floor and value > kept[count - 1]:
@@ -53,7 +61,6 @@ def largest(values: Dense, count: int) -> tuple[Indices, Dense]:
                     kept[at], found[at] = kept[at - 1], found[at - 1]
                     at -= 1
                 kept[at], found[at] = value, column
-    return columns, best
 
 
 def neighbour_graph(rows: Dense, count: int, jobs: int | None = 1, power: int = 1) -> csr_array:

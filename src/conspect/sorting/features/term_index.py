@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from conspect.algebra.rows import document_frequencies, tf_idf_rows
-from conspect.kernels import kernel
 from conspect.language.languages import ENGLISH
+from conspect.native import native
 from conspect.numeric import Dense, Indices, idf, unit
 from conspect.output.model_files import Archive
 from conspect.sorting.features.tokens import ScannedTexts
@@ -140,14 +140,19 @@ def _columns(tokens: ScannedTexts, column_of: dict[str, int]) -> Columns:
 
 def _count(columns: Columns, bounds: Indices, width: int) -> csr_array:
     """Count the columns between each two bounds, leaving out -1."""
-    counts = csr_array(_cells(columns, bounds, width), shape=(len(bounds) - 1, width))
-    return counts.tocsc().tocsr()  # which sorts each row in linear time
-
-
-@kernel
-def _cells(columns: Columns, bounds: Indices, width: int) -> tuple[Dense, Columns, Columns]:
     counts, found = np.zeros(len(columns), np.float32), np.empty(len(columns), np.int32)
     starts, latest = np.zeros(len(bounds), np.int32), np.full(width, -1, np.int32)
+    size = _cells(columns, bounds, latest, (counts, found, starts))
+    cells = csr_array((counts[:size], found[:size], starts), shape=(len(bounds) - 1, width))
+    return cells.tocsc().tocsr()  # which sorts each row in linear time
+
+
+@native
+def _cells(
+    columns: Columns, bounds: Indices, latest: Columns, out: tuple[Dense, Columns, Columns]
+) -> int:
+    """Write a sparse matrix's arrays, and return its size. `latest` has each column's last cell."""
+    counts, found, starts = out
     size = 0
     for text in range(len(bounds) - 1):
         for column in columns[bounds[text] : bounds[text + 1]]:
@@ -157,7 +162,7 @@ def _cells(columns: Columns, bounds: Indices, width: int) -> tuple[Dense, Column
                     size += 1
                 counts[latest[column]] += 1
         starts[text + 1] = size
-    return counts[:size], found[:size], starts
+    return size
 
 
 def _pair_codes(tokens: ScannedTexts, columns: Columns, width: int) -> Indices:
