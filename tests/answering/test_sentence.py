@@ -84,6 +84,28 @@ def test_a_passage_is_cut_into_what_can_be_quoted():
     assert shown == "It takes:\n* x**2 steps. No more.\n* little room"
 
 
+@pytest.mark.parametrize(
+    ("text", "is_caption"),
+    [
+        ("Figure 6.5. The “Follow Stream” dialog", True),
+        ("**Table 3-1:** Keys of the main window", True),
+        ("Fig. 4 The heart", True),
+        ("Figure 2. Demand. As the price rises, less is bought", False),
+        ("Figure 2 Shows that prices fell.", False),
+        ("Table 3 lists the keys", False),
+    ],
+)
+def test_a_short_caption_is_one_segment(text, is_caption):
+    assert ([one.form for one in segments_of(text, "")] == ["caption"]) == is_caption
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_a_caption_is_no_answer(library_of, fast):
+    answer = "Choose Merge from the File menu, and pick the other file."
+    text = f"Figure 5.6. Merging two capture files\n\n{answer}"
+    assert marked(library_of({"a": text}, fast=fast), "How do I merge two capture files?") == answer
+
+
 @given(st.lists(st.sampled_from([*REFERENCE.split("\n"), "", "a::", "# b", ".. c::", "Ab."])))
 def test_segments_lie_in_order_within_any_text(lines):
     text = "\n".join(lines)

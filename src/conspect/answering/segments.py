@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from conspect.language.markup import WORD, code_blocks
 from conspect.language.sentences import split_sentences
 
-Form = Literal["prose", "item", "row", "code", "signature", "heading"]
+Form = Literal["prose", "item", "row", "code", "signature", "heading", "caption"]
 _Block = tuple[int, int, Form]
 
 REMEMBERED = 4096  # passages: memory against cutting up a popular one again
@@ -33,6 +33,9 @@ _SIGNATURE_DIRECTIVE = re.compile(
 )
 _SETTING_DIRECTIVE = re.compile(r"index|toctree|contents|include|highlight|module|author|only|\A\Z")
 _MARKER = re.compile(r"^[ \t>]*+([-*+–•◦▪‣●■]|\(?(?:\d{1,2}|[a-z])[.)])[ \t]++", re.MULTILINE)
+_CAPTION = re.compile(  # one that goes on in whole sentences tells something, and is prose
+    r"(?:Figure|Fig\.|Table|Listing) [A-Z]?[\d.–-]*\d[.:]? \W?[A-Z](?:(?!\. ).){0,120}(?<![.:])"
+)
 _ROW = re.compile(r"^[ \t]*+(\|.*+)", re.MULTILINE)
 _FENCE = re.compile(r"\A(?:```|~~~|\$\$).*+\n|\n[ \t>]*+(?:`{3,}+|~{3,}+|\$\$)[ \t]*+\Z")
 _INLINE = re.compile(
@@ -115,6 +118,8 @@ def _segments(text: str, number: int, block: _Block) -> Iterator[Segment]:
         for row in _ROW.finditer(body):
             first, last = row.span(1)
             yield Segment(start + first, start + last, "row", number, "", _plain(row[1]))
+    elif _CAPTION.fullmatch(plain := _plain(body)):
+        yield Segment(start, end, "caption", number, "", plain)
     else:
         markers = {found.end(): found[1] for found in _MARKER.finditer(body)}
         for first, last in split_sentences(body):

@@ -163,9 +163,9 @@ def _form_features(text: str, heading: str) -> dict[str, Floats]:
 
 
 def says_nothing(segment: Segment) -> bool:
-    """Whether a sentence only asks, announces what follows, or points elsewhere."""
+    """Whether a segment only asks, announces what follows, names a figure or points elsewhere."""
     if segment.form != "prose":
-        return False
+        return segment.form == "caption"
     text = segment.text.lower()
     asks = text.endswith(("?", "？"))
     return asks or bool(_POINTS_AWAY.match(text) or ANNOUNCES.search(text) or _COUNTS.search(text))
