@@ -14,8 +14,9 @@ from conspect.answering import rerank
 from conspect.answering.answer import corrected
 from conspect.answering.fitted import Floats
 from conspect.answering.kinds.prediction import kinds_of
-from conspect.answering.question import Question, about_subject, question_of
+from conspect.answering.question import Question, about_subject, question_of, subject_of
 from conspect.answering.sentence import Candidates
+from conspect.language.languages import ENGLISH
 from conspect.search.options import Options
 from conspect.search.request import Request
 from conspect.search.retrieval import request_for, retrieve
@@ -67,14 +68,15 @@ def written(texts: dict[str, str], folder: Path) -> Path:
 def searched(
     library: conspect.Library, snapshot: Snapshot, examples: list[Example]
 ) -> Iterator[Search]:
-    """Each example that has a subject and any hit, after the first stage of a default search."""
+    """Each example with a subject in words and any hit, after a default search's first stage."""
     for example in examples:
         request, correction = corrected(
             request_for(snapshot, example.text, Options(), library.workers)
         )
         request = about_subject(request, correction.text)
         question = question_of(request, kinds_of(snapshot, None).of_question(correction.text))
-        if question.subject and len((first := retrieve(request, rerank.RERANKED)).rows):
+        in_words = question.subject and ENGLISH.content_words(subject_of(question.text))
+        if in_words and len((first := retrieve(request, rerank.RERANKED)).rows):
             yield Search(example, request, question, rerank.Ranked(first))
 
 
