@@ -4,8 +4,8 @@
     python training/concept_adapter.py WORK [--hold-out]
 
 WORK is that of `concept_weights.py`, which runs first. With `--hold-out`, a quarter of the
-collections is only tested on, and nothing is written. It takes six minutes on one core that has
-bfloat16 instructions. Afterwards, raise `VERSION` in `concepts/verification.py`.
+collections is only tested on, and nothing is written. It takes 15 minutes on one core.
+Afterwards, raise `VERSION` in `concepts/verification.py`.
 """
 
 from __future__ import annotations

@@ -5,7 +5,7 @@
 
 First raise the versions of the tables `CLAUSES` and `MENTIONS`, which keep the probabilities. WORK
 keeps the libraries, and the examples for the second script. This one also prints how collections
-fare under weights fitted without them. It takes about ten minutes.
+fare under weights fitted without them. It takes about twenty minutes of one core.
 
 TEXTS has a folder for each collection below, with the HTML of that Debian 12 package. More of the
 same text does no harm: an example is found by the digest of its words, and `concepts/labels.json`
@@ -21,19 +21,27 @@ sound, 0.55 if doubtful and 0 if junk. Those at 0.9 were only found not to be ju
     ghc          ghc-doc: users_guide/exts
     kerberos     krb5-doc: admin, basic and user
     llvm         llvm-14-doc, without its folders
+    neutron      neutron-doc: admin
+    nibabel      python-nibabel-doc, without reference
+    node         nodejs-doc: api
+    nova         nova-doc: admin and user
     ntpsec       ntpsec-doc
+    opencv       opencv-doc: the pages named tutorial_*
     openvswitch  openvswitch-doc: topics, faq, intro and internals
+    pandas       python-pandas-doc: user_guide
     postgres     postgresql-doc-15
     python       python3.11-doc: _sources, with the files named .rst
     qutip        python-qutip-doc: guide
     racket       racket-doc: guide, reference, gui, draw and drracket
     rust         rust-doc: book and reference
     scipy        python-scipy-doc: tutorial
-    sklearn      python-sklearn-doc: modules
+    sklearn      python-sklearn-doc: modules, without generated
+    sphinx       sphinx-doc: usage
     sqlalchemy   python-sqlalchemy-doc: tutorial, orm and core
     sqlite       sqlite3-doc
     sympy        python-sympy-doc: explanation, tutorials, guides and modules
     twisted      twisted-doc: core/howto and web/howto
+    xlib         libx11-doc: libX11.html and xkblib.html
     zsh          zsh-doc
 """
 

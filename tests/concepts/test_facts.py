@@ -119,6 +119,9 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("A value is a single number, string, BLOB or NULL.", "be", None),
         ("The operator takes a char *, a size and a flag.", "take", None),
         ("jsonb supports hash indexes.", "support", None),
+        ("Cells contain many reticulum (ER)-anchored proteins.", "contain", None),
+        ("A switch takes a - (minus) sign.", "take", "A switch takes a - sign"),
+        ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",
             "return",
@@ -130,6 +133,12 @@ def test_an_assertion_reads_as_english(library_of, sentence, action, statement):
     (fact,) = library_of({"a": sentence}).facts(action=action)
     assert (fact.negated, fact.modality) == (False, "")
     assert fact.statement == (statement or sentence[:-1])
+
+
+def test_a_statement_keeps_a_condition_that_commas_set_off(library_of):
+    sentence = "Swapping allows the kernel, when lacking memory, to free some pages"
+    (fact,) = library_of({"a": f"{sentence}."}).facts(action="allow")
+    assert (fact.statement, fact.modality) == (sentence, "on condition")
 
 
 def test_an_object_keeps_what_completes_it(library_of):
@@ -173,6 +182,8 @@ def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(libr
         "create": "The first command creates a new directory.",
         "be": "On the right is a display area with a list of regions.",
         "return": "The function returns the value.",
+        "list": "A manifest lists files in lines of the form...",
+        "translate": "A compiler translates programs written in C. Object files hold the result.",
     }
     library = library_of({text: text for text in sound} | doubtful)
     overview = library.facts()
@@ -204,6 +215,13 @@ def test_an_overview_needs_no_cross_encoder(library_of, monkeypatch):
 def test_an_added_clause_reports_nothing(library_of, added):
     facts = library_of({"a": f"The map supports the index operator{added}."}).facts(agent="map")
     assert [fact.modality for fact in facts] == [""]
+
+
+def test_an_overview_does_not_dwell_on_one_formula(library_of):
+    causes = ("Overflow", "Truncation", "Rounding", "Cancellation")
+    texts = [f"{cause} in a calculator generates arithmetic errors." for cause in causes]
+    library = library_of({text: text for text in [*texts, "A calculator has a small display."]})
+    assert "have" in [fact.action for fact in library.facts(n=3)]
 
 
 def test_an_overview_has_one_fact_of_a_sentence(library_of):

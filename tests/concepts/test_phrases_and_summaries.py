@@ -101,6 +101,8 @@ def test_template_markup_and_authors_are_no_concepts(library_of):
         ("A pointer is not a variable that holds a number.", None),
         ("Resource group: The resource group for the failover instance.", None),
         ("Warning: you must write parentheses around the type.", None),
+        ("A manifest is a text file that holds lines of the form...", None),
+        ("A tool for cleaning a grainy picture is called the Denoise (Median.", None),
         ("Economists refer to this pattern as the law of demand.", None),
     ],
 )
@@ -133,6 +135,17 @@ def test_a_word_that_any_manual_uses_ranks_below_a_rarer_one_of_the_subject(libr
     )
     found = names(library_of({one: uses.format(one) for one in ("it", "all")}).concepts())
     assert set(found[:2]) == {"checksum", "packet"} and {"default", "output"} <= set(found)
+
+
+def test_an_everyday_word_leads_if_the_leading_terms_are_made_of_it(library_of):
+    kinds = ("savings", "checking", "expense", "income", "equity", "trading")
+    texts = {
+        kind: f"A {kind} account holds a value. The ledger lists the {kind} account. An account has "
+        f"a value. Auditors close each {kind} account. The account has a value."
+        for kind in kinds
+    }
+    found = names(library_of(texts).concepts())
+    assert found.index("account") < found.index("savings account") < found.index("value")
 
 
 def test_the_cross_encoder_offers_more_definitions_and_no_more_remarks(library_of):

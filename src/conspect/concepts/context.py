@@ -17,6 +17,7 @@ REACH = 1_000  # characters before a sentence that are taken to set its scene
 NEARBY = 4_000  # characters on each side in which a phrase is sought again
 JUDGING = 0.48  # the least cosine with a listed word of praise, for a modifier to count as one
 COUNTABLE = 5  # a noun is, if its plural ranks no more than this many times lower in English
+RARE = 2_000  # the rank in English from which a word tells something: a platitude has few
 UNIQUE = word_set("world earth sun moon sky century internet past future user body brain economy")
 
 _FUNCTION_WORDS = ("DET", "PRON", "ADV", "AUX", "SCONJ", "CCONJ", "PART", "PUNCT", "ADP", "SYM")
@@ -111,8 +112,11 @@ class SentenceInContext(DependencyTree):
         return {name for name, held in holds.items() if held}
 
     def word_features(self, tokens: Sequence[int]) -> Iterator[str]:
-        """How many these tokens are, and how many of their nouns are taken to be known."""
+        """How many these tokens are, how many are rare words, and how many are taken as known."""
         yield f"{min(len(tokens) // 5, 8) * 5} tokens or more"
+        ranks = lexicon().find(self.lemmas_of(tokens, "NOUN", "PROPN", "VERB", "ADJ"))
+        rare = int(((ranks == UNKNOWN) | (ranks > RARE)).sum())
+        yield from (f"{count + 1} rare words" for count in range(min(rare, 6)))
         unexplained = sum(map(self.is_anaphor, tokens))
         yield from (f"{count + 1} definite nouns" for count in range(min(unexplained, 3)))
 

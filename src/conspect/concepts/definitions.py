@@ -93,6 +93,8 @@ def definitions_with_features(
     if text[found.sentence.start] in ",.":  # it lost its beginning
         return
     tree = SentenceInContext(text, found, outline)
+    if tree.is_cut_off(range(len(tree.tokens))):
+        return
     loose = (*_subject(tree), *_called(tree)) if found.form == RUNNING else ()
     for extent, candidate in {
         one[:2]: one for one in (*loose, *_named(tree), *_opening(tree))

@@ -97,10 +97,17 @@ def _overview(
 ) -> NDArray[np.float64]:
     """The scores of the facts that these clauses state, or 0 for those that are not verified."""
     table = corpus.table(CLAUSES)
+    endings = [name.rpartition(" ")[2] for name in table.names("object")]
+    formulas = np.unique(endings, return_inverse=True)[1][table["object"][rows]]
+    formulas = formulas * len(table.names("action")) + table["action"][rows]
 
     def varied(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Lower for each further fact of a term, and 0 for those of a sentence."""
+        """Lower for each further fact of a term or of a formula, and 0 for those of a sentence.
+
+        A formula is a verb and its object's last word, as in "… can generate … errors".
+        """
         scores = scores * (ranks_within(table["digest"][rows], scores) == 0)
+        scores /= 1 + ranks_within(formulas, scores) ** 2
         for role in ("agent", "object"):
             scores /= 1 + ranks_within(terms.at(table.places(f"{role}_head")[rows]), scores)
             scores *= np.where(table[f"{role}_end"][rows], 1, ONE_SIDED)

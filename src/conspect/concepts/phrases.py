@@ -259,4 +259,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 30, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 31, PhraseMention, mentions)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from conspect.records import Sentence
 
@@ -66,6 +67,13 @@ class DependencyTree:
         """Whether a comma, dash or bracket opens a phrase."""
         first = self.subtree(head)[0]
         return not _SETTING_OFF.isdisjoint((self.word(first - 1), self.words[first]))
+
+    def is_cut_off(self, tokens: Sequence[int]) -> bool:
+        """Whether these tokens leave a bracket unmatched, or end where the text trails off."""
+        words = [self.words[at] for at in tokens]
+        unmatched = any(words.count(left) != words.count(right) for left, right in ("()", "[]"))
+        trailing = self.words[-1].endswith(("..", "…")) and self.word(len(self.words) - 2) != ","
+        return unmatched or (trailing and tokens[-1] >= len(self.words) - 2)
 
     def _verbs(self, head: int) -> list[int]:
         return [head, *self.under(head, "aux", "aux:pass", "cop")]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from conspect.language.cross_encoder import CrossEncoder
 
 ADAPTER = Path(__file__).with_name("adapter.npz")
-VERSION = 2  # raise it with new weights
+VERSION = 3  # raise it with new weights
 SHARE = 0.5  # of the log-odds that are the cross-encoder's, against the linear classifier's
 UNREAD = 0.5  # its log-odds for a text that it cannot read: lower makes `--fast` show less
 WORTH_KEEPING = 32  # texts: fewer are read again sooner than they would fill the disk with files

@@ -5,10 +5,11 @@ Nothing is reworded, and whatever denies or qualifies the clause stays.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from conspect.concepts.generic import word_set
-from conspect.concepts.statements.factuality import GRANTING, NEGATIVES
+from conspect.concepts.statements.factuality import GRANTING, NEGATIVES, WHENEVER
 from conspect.concepts.syntax import SUBJECTS, DependencyTree
 
 CONNECTIVES = word_set(
@@ -25,6 +26,7 @@ _RESTRICTING = word_set("but except excluding if not only unless until up when w
 _ADDED = ("appos", "acl:relcl", "advcl:relcl")
 _REMARKS = frozenset({*_ADDED, "discourse"})
 _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
+_IN_COMPOUND = re.compile(r"\([^()]{1,40}\)-\w")  # "reticulum (ER)-anchored"
 _EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: .. ... ....")
 
 
@@ -80,7 +82,7 @@ def _is_aside(tree: DependencyTree, at: int, outermost: bool) -> bool:
     if token.deprel in _REMARKS:
         return _is_remark(tree, at)
     if token.deprel in ("conj", "parataxis"):
-        clause = bool(tree.under(at, *SUBJECTS)) or token.upos in ("VERB", "AUX")
+        clause = bool(tree.under(at, "cop", *SUBJECTS)) or token.upos in ("VERB", "AUX")
         complete = token.deprel == "conj" or tree.under(at, "obj", "obl", "cop", "xcomp", "ccomp")
         parts = clause and bool(complete) and "or" not in tree.lemmas_under(at, "cc")
         parts = parts and "not only" not in " ".join(tree.words[:at])
@@ -91,7 +93,8 @@ def _is_aside(tree: DependencyTree, at: int, outermost: bool) -> bool:
         granted = GRANTING.intersection(marks) - {"as", "after"} and tree.is_set_off(at)
         if marks == ["as"] and token.xpos == "VBN" and not tree.is_finite(at):  # "as noted above"
             return tree.is_set_off(at) or tree.subtree(at)[0] == 0
-        return bool(granted) or (not marks and token.xpos == "VBG" and tree.is_set_off(at))
+        marked = marks or WHENEVER.intersection(tree.lemmas_under(at, "advmod"))
+        return bool(granted) or (not marked and token.xpos == "VBG" and tree.is_set_off(at))
     if token.deprel == "obl":
         return word in _LINKING_NOUNS and "," in (tree.word(at + 1), tree.word(at - 2))
     if token.deprel == "advmod":
@@ -156,7 +159,8 @@ def _opens_a_part(tree: DependencyTree, at: int) -> bool:
     """Whether a bracket is needed, as in "f(x)", "a (key, value) pair" and "text (up to 9 MB)"."""
     if at <= 0 or tree.words[at] != "(":
         return False
-    attached = not tree.text[tree.tokens[at].start - 1].isspace()
+    start = tree.tokens[at].start
+    attached = not tree.text[start - 1].isspace() or bool(_IN_COMPOUND.match(tree.text, start))
     return attached or tree.words[at - 1] in _BEFORE_A_PHRASE or tree.word(at + 1) in _RESTRICTING
 
 
@@ -171,6 +175,7 @@ def _runs(tree: DependencyTree, kept: set[int], bracketed: set[int]) -> list[tup
         ):
             runs.append([at])
     for run in runs:
-        while run and tree.words[run[-1]] in _EDGE_MARKS:
+        sign = run is not runs[-1] and run[-1] + 1 in bracketed and tree.words[run[-1]] == "-"
+        while run and tree.words[run[-1]] in _EDGE_MARKS and not sign:  # "a - (minus) sign"
             run.pop()
     return [(run[0], run[-1]) for run in runs if run]

@@ -34,6 +34,7 @@ _POINTING_BACK = re.compile(
     r"|^as you|the (?:example|figure)|the (?:book|chapter|table|text|video) \w+(?:s|ed) ,"
     r"|(?:appendix|chapter|example|figure|listing|section|step|table)s? (?:\d+|[b-z]))\b"
 )
+_RUN_ON = re.compile(r"\s(?:[a-z]+\s[A-Z]|etc)\.\s+[A-Z][a-z]+\s[a-z]")  # "in C. Each file is"
 _FORMULA = re.compile(r"\\[(\[]")  # whose symbols the text around it has introduced
 _CONTINUING = re.compile(r"\W*(?:As a result|Then|Now|Next|Later|In (?:this|that|either)|Here)\b")
 
@@ -68,7 +69,7 @@ def is_broken(tree: SentenceInContext, kept: Sequence[int]) -> bool:
         return True
     if tree.words[0] in (",", "-", "."):  # the sentence lost its beginning
         return True
-    if words.count("(") != words.count(")") or words.count("[") != words.count("]"):
+    if tree.is_cut_off(kept) or _RUN_ON.search(tree.text, first.start, last.end):
         return True
     unopened = first.upos in ("PUNCT", "SYM", "CCONJ") and words[0] not in '"“'
     return unopened or last.upos in ("ADP", "AUX", "CCONJ", "DET", "SCONJ")
@@ -99,6 +100,7 @@ def statement_features(
     holds = {
         f"{determiner} before {verb}": True,
         "fronted phrase": kept[0] < tree.subtree(subject)[0],
+        "disagrees": _disagrees(tree, subject, top),
         "vague": not VAGUE.isdisjoint(words),
         "counts things": any(tree.tokens[at].deprel == "nummod" for at in kept),
         "announces": ":" not in words and any(_only_counts(tree, at) for at in complements),
@@ -126,6 +128,13 @@ def statement_features(
     return Features(names | {name for name, held in holds.items() if held}, slots)
 
 
+def _disagrees(tree: SentenceInContext, subject: int, top: int) -> bool:
+    """Whether a subject and its verb differ in number, as they do after a slip or a wrong parse."""
+    verbs = {tree.tokens[at].xpos for at in (top, *tree.under(top, "aux", "aux:pass", "cop"))}
+    plural = tree.tokens[subject].xpos.endswith("S") or tree.under(subject, "conj")
+    return ("VBZ" if plural else "VBP") in verbs
+
+
 def _only_counts(tree: SentenceInContext, noun: int) -> bool:
     """Whether a phrase such as "two main forms" says how many there are, and not which."""
     vague = VAGUE.intersection(tree.lemmas_under(noun, "amod", "det"))
@@ -141,6 +150,8 @@ def _cuts(tree: SentenceInContext, kept: Sequence[int], top: int) -> set[str]:
             cuts.add(f"cut {token.deprel} {'before' if at < top else 'after'}")
         if kept[0] < at < kept[-1] and at not in inside and tree.words[at] == ",":
             cuts.add("cut inside")
+        if at not in inside and token.deprel == "appos" and tree.word(tree.subtree(at)[0]) != "(":
+            cuts.add("cut a phrase after a comma")
     if tree.root not in inside:
         cuts.add("cut root")
     if any(cut.split()[1] in ("conj", "appos", "parataxis", "root") for cut in cuts):
