@@ -121,6 +121,9 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("jsonb supports hash indexes.", "support", None),
         ("Cells contain many reticulum (ER)-anchored proteins.", "contain", None),
         ("A switch takes a - (minus) sign.", "take", "A switch takes a - sign"),
+        ("Scripts use the flag --local.", "use", None),
+        ("Careful scripts avoid --local.", "avoid", None),
+        ("--force overwrites existing files.", "overwrite", None),
         ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",
@@ -220,8 +223,9 @@ def test_an_added_clause_reports_nothing(library_of, added):
 def test_an_overview_does_not_dwell_on_one_formula(library_of):
     causes = ("Overflow", "Truncation", "Rounding", "Cancellation")
     texts = [f"{cause} in a calculator generates arithmetic errors." for cause in causes]
-    library = library_of({text: text for text in [*texts, "A calculator has a small display."]})
-    assert "have" in [fact.action for fact in library.facts(n=3)]
+    texts.append("A calculator stores intermediate results in registers.")
+    library = library_of({text: text for text in texts})
+    assert {fact.action for fact in library.facts(n=2)} == {"generate", "store"}
 
 
 def test_an_overview_has_one_fact_of_a_sentence(library_of):

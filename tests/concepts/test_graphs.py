@@ -79,7 +79,7 @@ def test_the_three_formats_agree(library_of, run, tmp_path):
 
 def test_no_two_shapes_overlap_or_leave_the_picture(fast_course):
     sentence = "When prices rose, firms that had borrowed money said that they would hire workers."
-    for graph in (fast_course.graph("function"), sentence_graph(f"{sentence} Bees carry pollen.")):
+    for graph in (fast_course.graph("variable"), sentence_graph(f"{sentence} Bees carry pollen.")):
         svg = ElementTree.fromstring(graph.svg())
         boxes = []
         for group in svg.findall(f"{SVG}g[@transform]"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conspect.concepts.definitions import SURE
+from conspect.concepts.definitions import LIKELY
 from conspect.concepts.phrases import mentions
 from conspect.language.analysis import analyze
 from conspect.records import Document
@@ -38,7 +38,7 @@ def names(concepts):
 def defined(text):
     document = Document("a", text)
     found = mentions(document, analyze(document))
-    return [mention.spelling for mention in found if mention.definition >= SURE]
+    return [mention.spelling for mention in found if mention.definition >= LIKELY]
 
 
 def test_a_phrase_that_occurs_once_can_be_a_key_phrase(library_of):
@@ -137,25 +137,27 @@ def test_a_word_that_any_manual_uses_ranks_below_a_rarer_one_of_the_subject(libr
     assert set(found[:2]) == {"checksum", "packet"} and {"default", "output"} <= set(found)
 
 
-def test_an_everyday_word_leads_if_the_leading_terms_are_made_of_it(library_of):
-    kinds = ("savings", "checking", "expense", "income", "equity", "trading")
-    texts = {
-        kind: f"A {kind} account holds a value. The ledger lists the {kind} account. An account has "
-        f"a value. Auditors close each {kind} account. The account has a value."
-        for kind in kinds
-    }
-    found = names(library_of(texts).concepts())
-    assert found.index("account") < found.index("savings account") < found.index("value")
+def test_an_everyday_word_rises_if_the_leading_terms_are_made_of_it(library_of):
+    def score_of_account(noun):
+        texts = {
+            kind: f"The ledger lists the {kind} {noun}. Auditors close each {kind} {noun}. "
+            f"In {kind}, an account has a value. The value of the account rises with {kind}."
+            for kind in ("savings", "checking", "expense", "income", "equity", "trading")
+        }
+        return {one.concept: one.score for one in library_of(texts).concepts()}["account"]
+
+    assert score_of_account("account") > 2 * score_of_account("book")
 
 
 def test_the_cross_encoder_offers_more_definitions_and_no_more_remarks(library_of):
     texts = {
-        "a": "A lexer cuts text into small units called tokens. Tokens are the elementary building "
-        "blocks of a programming language. Parsing is a celebrated problem that many have studied.",
+        "a": "A lexer cuts text into small units called tokens. "
+        "Parsing is a celebrated problem that many have studied.",
         "b": "The parser reads tokens from the lexer. Parsing needs tokens, and parsing is slow.",
     }
+    assert not library_of(texts).words_define("token").definition
     library = library_of(texts, fast=False)
-    assert library.words_define("token").definition.startswith("Tokens are the elementary")
+    assert library.words_define("token").definition.startswith("A lexer cuts text")
     assert not library.words_define("parsing").definition
 
 

@@ -68,6 +68,12 @@ class DependencyTree:
         first = self.subtree(head)[0]
         return not _SETTING_OFF.isdisjoint((self.word(first - 1), self.words[first]))
 
+    def opens_option(self, at: int) -> bool:
+        """Whether a token is the hyphens of an option such as `--force`, and so no dash."""
+        start, end = self.tokens[at].start, self.tokens[at].end
+        apart = not self.text[start - 1 : start].strip()
+        return self.words[at] in ("-", "--") and apart and self.text[end : end + 1].isalnum()
+
     def is_cut_off(self, tokens: Sequence[int]) -> bool:
         """Whether these tokens leave a bracket unmatched, or end where the text trails off."""
         words = [self.words[at] for at in tokens]

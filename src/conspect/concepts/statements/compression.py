@@ -81,6 +81,8 @@ def _is_aside(tree: DependencyTree, at: int, outermost: bool) -> bool:
     token, word = tree.tokens[at], tree.lemmas[at]
     if token.deprel in _REMARKS:
         return _is_remark(tree, at)
+    if at and tree.opens_option(at - 1):
+        return False
     if token.deprel in ("conj", "parataxis"):
         clause = bool(tree.under(at, "cop", *SUBJECTS)) or token.upos in ("VERB", "AUX")
         complete = token.deprel == "conj" or tree.under(at, "obj", "obl", "cop", "xcomp", "ccomp")
@@ -170,7 +172,7 @@ def _runs(tree: DependencyTree, kept: set[int], bracketed: set[int]) -> list[tup
     for at in sorted(kept - bracketed):
         if runs and runs[-1][-1] == at - 1:
             runs[-1].append(at)
-        elif tree.words[at] not in _EDGE_MARKS or (
+        elif (tree.words[at] not in _EDGE_MARKS or tree.opens_option(at)) or (
             runs and (tree.words[at] == ";" or bracketed.issuperset(range(runs[-1][-1] + 1, at)))
         ):
             runs.append([at])
