@@ -6,7 +6,7 @@
 The published model prefers a passage that repeats a question's words to one that explains. This
 teaches it on the collections that `answer_examples.py` sets aside, so that `answer_weights.py`,
 which must run next, sees it on questions that it has not met. On the encyclopedia it only learns to
-keep the published scores. It takes about twenty minutes on one core that has bfloat16 instructions.
+keep the published scores. It takes about half an hour on one core.
 """
 
 from __future__ import annotations
@@ -39,23 +39,32 @@ WARM_UP = 20  # steps
 LEARNING_RATE, HEAD_RATE = 8e-4, 3e-3
 JUDGED = 6  # of the best passages; one further down may answer without a label
 RIVALS = 3  # passages that are read beside an answer, drawn afresh in each epoch
-KEPT_EVERY = 3  # of the encyclopedia's questions, one is used
+KEPT_EVERY = 2  # of the encyclopedia's questions, one is used
+KEPT = 2  # of such a question's passages, and of each one's segments
 # How the fitted stages weigh the earlier score and the log-odds, roughly. With the first in the
 # loss, the model learns what the features miss.
 EARLIER, LOG_ODDS = 2.5, 0.35
 FEATURE_SCALE = 5.0  # so that the few features' weights grow as fast as the many states'
 CALIBRATION = 0.5  # the loss on each passage's own probability, against that on their order
-KEEPING, ENCYCLOPEDIA_KEEPING = 0.004, 0.1  # the loss on squared changes of the log-odds
+# The loss on squared changes of the log-odds. Those of a sentence are otherwise trained only for
+# their order, though coverage needs their level.
+KEEPING, SENTENCE_KEEPING, ENCYCLOPEDIA_KEEPING = 0.004, 0.02, 0.1
+
+
+class Scored(NamedTuple):
+    """A pair, and the published model's log-odds for it."""
+
+    pair: Pair
+    published: float
 
 
 class Reading(NamedTuple):
     """A passage as the model is shown it, and for each segment shown, what bears on marking it."""
 
-    pair: Pair
-    published: float
+    whole: Scored
     earlier: float
     credit: float
-    alone: list[Pair]
+    alone: list[Scored]
     features: torch.Tensor
     credits: torch.Tensor
 
@@ -71,12 +80,14 @@ class Ranker(torch.nn.Module):
 
     def loss(self, readings: Sequence[Reading], *, labelled: bool) -> torch.Tensor:
         """Passages are read one by one, since padding costs more than a batch saves."""
-        read = [self.encoder([one.pair]) for one in readings]
+        read = [self.encoder([one.whole.pair]) for one in readings]
         odds = torch.cat([own for own, _ in read])
-        published, earlier, credit = torch.tensor([one[1:4] for one in readings]).T
+        changed = change(odds, [one.whole for one in readings])
         if not labelled:
-            return ENCYCLOPEDIA_KEEPING * functional.mse_loss(odds, published)
-        total = KEEPING * functional.mse_loss(odds, published)
+            some = [each for one in readings for each in one.alone]
+            return ENCYCLOPEDIA_KEEPING * (changed + change(self._odds(some), some))
+        earlier, credit = torch.tensor([(one.earlier, one.credit) for one in readings]).T
+        total = KEEPING * changed
         total += CALIBRATION * functional.binary_cross_entropy_with_logits(
             LOG_ODDS * odds + self.bias, credit
         )
@@ -88,14 +99,24 @@ class Ranker(torch.nn.Module):
 
     def _marking(self, one: Reading, states: torch.Tensor, *, again: bool) -> torch.Tensor:
         """The loss on a passage's segments, and `again` on the best few as they are read alone."""
-        means = torch.stack([states[span].mean(0).nan_to_num() for span in one.pair.spans[1:]])
+        spans = one.whole.pair.spans[1:]
+        means = torch.stack([states[span].mean(0).nan_to_num() for span in spans])
         scores = torch.cat([means, FEATURE_SCALE * one.features], 1) @ self.probe
         if not again:
             return listwise(scores, one.credits)
         best = scores.argsort(descending=True)[: SENTENCES_READ[0]]
-        odds, _ = self.encoder([one.alone[at] for at in best])
+        odds = self._odds(some := [one.alone[at] for at in best])
         together = scores[best].detach() / 2 + LOG_ODDS * odds
-        return listwise(scores, one.credits) + listwise(together, one.credits[best]) / 2
+        total = listwise(scores, one.credits) + listwise(together, one.credits[best]) / 2
+        return total + SENTENCE_KEEPING * change(odds, some)
+
+    def _odds(self, sentences: Sequence[Scored]) -> torch.Tensor:
+        return self.encoder([one.pair for one in sentences])[0]
+
+
+def change(odds: torch.Tensor, pairs: Sequence[Scored]) -> torch.Tensor:
+    """The mean square of the log-odds' distance from the published ones."""
+    return functional.mse_loss(odds, torch.tensor([one.published for one in pairs]))
 
 
 def listwise(scores: torch.Tensor, credit: torch.Tensor) -> torch.Tensor:
@@ -106,22 +127,28 @@ def listwise(scores: torch.Tensor, credit: torch.Tensor) -> torch.Tensor:
     return -((logs.exp() @ credit + 1e-9).log() + logs @ credit / credit.sum()) / 2
 
 
-def readings_of(search: Search, published: CrossEncoder, count: int) -> Iterator[Reading]:
-    """The best `count` passages by their features, and any answer among those a little lower."""
+def readings_of(search: Search, published: CrossEncoder, *, labelled: bool) -> Iterator[Reading]:
+    """The best passages by their features, and any answer among those a little lower.
+
+    Each segment of a labelled answer is also read alone, as are an unlabelled passage's likeliest.
+    """
     search.rank_by_features()
-    top, question = search.ranked.top, search.question
+    top, question, count = search.ranked.top, search.question, JUDGED if labelled else KEPT
     for at, credit in enumerate(search.passage_credit(2 * count)):
         if at < count or credit:
             own = candidates_in(search.request.snapshot.passages([top.rows[at]])[0], question)
             pair, shown = passage_pair(question, own) if own.segments else (None, [])
             if shown:
                 features = np.column_stack(list(fitted_features(own).values()))[shown]
+                places = shown * bool(credit) if labelled else np.argsort(-own.scores)[:KEPT]
+                pairs = [pair, *(sentence_pair(question, own, place) for place in places)]
+                odds = (one.log_odds for one in published.encode(pairs))
+                whole, *alone = map(Scored, pairs, odds)
                 yield Reading(
-                    pair,
-                    published.encode([pair])[0].log_odds,
+                    whole,
                     float(top.scores[at]),
                     float(credit),
-                    [sentence_pair(question, own, place) for place in shown if credit],
+                    alone,
                     torch.tensor(features).float(),
                     torch.tensor(search.segment_credit(own)[shown]).float(),
                 )
@@ -136,7 +163,7 @@ def read_questions(encyclopedia: Path, work: Path) -> list[tuple[list[Reading], 
         with conspect.Library(work / name / "library") as library:
             library.index(written(texts, work / name / "docs"))
             for search in searched(library, library.snapshot(), used):
-                own = list(readings_of(search, published, JUDGED if labelled else 2))
+                own = list(readings_of(search, published, labelled=labelled))
                 found += [(own, labelled)] * bool(own)
     return found
 

@@ -5,8 +5,8 @@
 `answer_examples.py` describes the questions. None is about a collection that Conspect is scored on.
 The models are fitted in the order in which a search uses them, each on what those before it give.
 The probe has many weights, so later models see each question through a probe fitted without it.
-It takes about ten minutes of one core. FOLDER keeps the libraries and the cross-encoder's outputs,
-after which it takes two.
+It takes about twenty minutes of one core. FOLDER keeps the libraries and the cross-encoder's outputs,
+after which it takes three.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import argparse
 import json
 import pickle
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -31,7 +32,7 @@ import conspect
 from conspect.answering import close_reading, coverage, quotable, rerank, sentence
 from conspect.answering.answer import leading_candidates
 from conspect.answering.answer_span import answering_segments
-from conspect.answering.fitted import MODELS, Floats, cross_encoder, probability, weights
+from conspect.answering.fitted import ADAPTER, MODELS, Floats, cross_encoder, probability, weights
 from conspect.answering.kinds.prediction import kinds_of
 from conspect.answering.ranking_features import ranking_features
 from conspect.language.cross_encoder import Encoding, Pair
@@ -45,7 +46,8 @@ SPREAD = {"closeness": 0.1, "words": 0.5}  # a feature of narrow range needs a l
 RANKING_PENALTY, SENTENCE_PENALTY, PROBE_PENALTY = 1.5, 0.5, 15.0  # L2, toward the prior
 # An encyclopedia's question against a technical one. There are more of them, and each was written
 # from its answer, so they say little about which of several passages explains best.
-IN_RANKING, IN_SENTENCES, IN_COVERAGE = 0.2, 0.5, 0.5
+IN_RANKING, IN_SENTENCES = 0.2, 0.5
+IN_COVERAGE = 2.0  # they are people's own, and each unanswered one lacks just its answer
 COVERAGE_PENALTY = 1.5
 # In coverage: the few foreign questions count double, and a learner is taken to ask half as many
 # unanswered questions as the technical collections have.
@@ -85,7 +87,7 @@ def main() -> None:
         for searches, model in ((by_words, rerank.BY_WORDS), (embedded, rerank.WITH_EMBEDDINGS)):
             fit_features(searches, model)
             fit_coverage(searches)
-        with remembered_encodings(work / "encodings.pickle"):
+        with remembered_encodings(work / f"{zlib.crc32(ADAPTER.read_bytes())}.pickle"):
             fit_close_reading(embedded)
         fit_marks(embedded, fit_coverage(embedded))
     text = json.dumps(weights(), indent=1)

@@ -29,7 +29,7 @@ def weights() -> dict[str, Any]:
 @cache
 def cross_encoder() -> CrossEncoder:
     """The process's one re-ranker. A `ModelError` if it cannot be had yet."""
-    return CrossEncoder()
+    return CrossEncoder(ADAPTER)
 
 
 def linear(model: str, features: Mapping[str, Floats] | Mapping[str, float]) -> Floats:

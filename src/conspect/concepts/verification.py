@@ -76,5 +76,4 @@ def revised(first: NDArray[np.float64], second: NDArray[np.float32]) -> NDArray[
 def _adapted() -> CrossEncoder:
     from conspect.language.cross_encoder import CrossEncoder
 
-    with np.load(ADAPTER) as arrays:
-        return CrossEncoder(dict(arrays))
+    return CrossEncoder(ADAPTER)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from os import cpu_count
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -57,13 +58,15 @@ class Encoding(NamedTuple):
 class CrossEncoder:
     """The published weights, fetched on first use and quantized as they load.
 
-    An `adapter`, as `Bert` takes it, fits them to a task. It may be shared between threads.
+    An `adapter`, a file of the arrays that `Bert` takes, fits them to a task. It may be shared
+    between threads.
     """
 
-    def __init__(self, adapter: Mapping[str, NDArray[np.float16]] | None = None) -> None:
+    def __init__(self, adapter: Path | None = None) -> None:
         vocabulary, tensors = fetch(MODEL, FILES)
         self._tokenizer = open_tokenizer(vocabulary, None)
-        self._bert = Bert(CONFIG, tensors, first_only=True, adapter=adapter)
+        changes = dict(np.load(adapter)) if adapter else None
+        self._bert = Bert(CONFIG, tensors, first_only=True, adapter=changes)
         weight = self._bert.weight
         self._pooler = weight("pooler.dense.weight"), weight("pooler.dense.bias")
         self._classifier = weight("classifier.weight")[0], weight("classifier.bias")[0]
