@@ -22,7 +22,8 @@ from conspect.search.request import Request
 from conspect.search.retrieval import request_for, retrieve
 from conspect.store.snapshot import Snapshot
 
-NOT_FITTED = ("heading", "reason", "date", "amount")  # of sentences: fixed, or only parts of others
+# Features of sentences whose weights are fixed, or that are only parts of others.
+NOT_FITTED = ("barred", "heading", "reason", "date", "amount")
 
 
 @dataclass(slots=True)

@@ -93,6 +93,22 @@ def test_a_symbol_is_required_where_it_is_the_subject(library):
     assert names(library.search("garbage*"))[0] == "runtime.txt"
 
 
+@pytest.mark.parametrize("fast", [True, False])
+def test_a_question_on_an_operator_gets_what_is_said_of_it(library_of, fast):
+    said = "Write `->` to reach a field through a pointer."
+    uses = "What does this mean? Set a->next to b->next, and then c->next to a. Now a += 2."
+    texts = {
+        "uses": uses,
+        "said": f"An operator does something, and each means one thing.\n\n{said}",
+    }
+    library = library_of(texts, fast=fast)
+    for question in ("What does -> mean?", "What does the -> operator do?"):
+        assert [one.text for one in library.search(question).answer] == [said]
+    assert len(library.search("->").hits) == 2
+    only_used = library.search("What does += mean?")
+    assert (names(only_used), only_used.answer) == (["uses"], ())
+
+
 def test_a_stop_word_in_capitals_is_a_name(library):
     for question in ("What does HAVING do?", "What is the difference between WHERE and HAVING?"):
         result = library.search(question)

@@ -32,7 +32,7 @@ def read_passages(question: Question, passages: Sequence[Passage]) -> list[Candi
     for one, shown, encoding in encoded(question, passages):
         scores = np.full(len(one.segments), UNREAD)
         if shown:
-            by_words = linear(IN_PASSAGE, one.features) + UNREAD * one.features["heading"]
+            by_words = linear(IN_PASSAGE, one.features) + UNREAD * one.features["barred"]
             scores[shown] = by_words[shown] + encoding.states[1:] @ np.array(weights()[PROBE])
         odds, together = encoding.log_odds, float(np.logaddexp.reduce(scores, initial=UNREAD / 2))
         evidence = {"passage": odds, "likely passage": max(odds, 0.0), "probe": together}

@@ -55,12 +55,13 @@ def confidence_in(
     # To find the title in `When was "Hamlet" written?` is not yet to answer.
     asks_more = query.phrases and query.language.content_words(QUOTED.sub(" ", question.text))
     exact = (query.exact and not asks_more) or options.regex or options.traits.exact
-    if not best or exact or ranked.vouched:
+    if not best or exact or ranked.vouched or query.mentions_operator:
         return float(bool(best))
     if not question.subject:  # such as `while`, which is looked for as it stands
         return float(any(has_phrase(one.passage.text, question.text) for one in best))
     if not query.language.content_words(subject_of(question.text)):  # it asks about a symbol
-        return float(any(any(one.terms) for one in best))
+        only_used = not words_of(" ".join(question.subject))  # an operator that nothing speaks of
+        return any(any(one.terms) for one in best) * (COVERED if only_used else 1.0)
     found = coverage_features(request, question, ranked, best[:EXAMINED])
     keywords = query.language.stop_words.isdisjoint(words_of(question.text))
     if (keywords or query.literal) and math.isclose(found["subject"], 1):

@@ -14,7 +14,13 @@ from conspect.language.folding import is_unspaced
 from conspect.language.languages import ENGLISH, language
 from conspect.language.scanner import hash_words, scan, word_spans, words_of
 from conspect.records import KINDS, Kind
-from conspect.search.exact import regular_expression, spans_of, symbol_pattern, symbols_of
+from conspect.search.exact import (
+    mention_pattern,
+    regular_expression,
+    spans_of,
+    symbol_pattern,
+    symbols_of,
+)
 from conspect.search.keywords import keywords_of
 from conspect.search.lookups import looked_up
 from conspect.search.query import Query
@@ -143,6 +149,7 @@ class Question:
     subject: tuple[str, ...]
     shares: dict[str, float]
     forms: WordForms
+    operators: frozenset[str]  # if it asks what these are, so that an answer must speak of one
     english: bool  # and so is its best passage; the fitted models know no other language
     cross_lingual: bool = False  # its best passage is in another language, and may share only names
 
@@ -186,7 +193,10 @@ def question_of(request: Request, kinds: Floats) -> Question:
     shares = {term: rarity / total for term, rarity in rarities.items()}
     wants = dict(zip(KINDS, kinds.tolist(), strict=True))
     forms = WordForms(request.snapshot, query, patterns)
-    return Question(query.text, kinds, wants, tuple(subject), shares, forms, query.english)
+    operators = frozenset(patterns if query.mentions_operator else ())
+    return Question(
+        query.text, kinds, wants, tuple(subject), shares, forms, operators, query.english
+    )
 
 
 def _patterns(request: Request) -> dict[str, Any]:
@@ -196,7 +206,8 @@ def _patterns(request: Request) -> dict[str, Any]:
         return {query.text: regular_expression(query.text)}
     quoted = symbols_of(query.text) if query.phrases else ()
     symbols = (*quoted, *(query.lookup.symbols if query.lookup else ()))
-    return {symbol: symbol_pattern(symbol) for symbol in symbols}
+    pattern = mention_pattern if query.mentions_operator else symbol_pattern
+    return {symbol: pattern(symbol) for symbol in symbols}
 
 
 def has_phrase(text: str, phrase: str) -> bool:

@@ -29,7 +29,7 @@ FULL_SENTENCE = 30  # characters; anything shorter is a label, an item or a capt
 LONG_SENTENCE = 200  # characters, beyond which length says nothing more
 LONGEST_NAME = 4  # terms; a longer subject is nothing that a sentence defines
 IN_HEADING = 0.4  # what a term still counts for in a sentence, if the headings have it too
-UNREAD = -30.0  # the score of a heading, and of what the cross-encoder was not shown
+UNREAD = -30.0  # the score of what cannot answer, and of what the cross-encoder was not shown
 
 ANNOUNCES = re.compile(
     r"\b(?:this|next|previous|following|last) (?:\w+ )?"
@@ -93,7 +93,7 @@ def candidates_in(passage: Passage, question: Question) -> Candidates:
     if not segments:
         return Candidates(passage, (), (), {}, np.empty(0), np.empty(0))
     features = _features(passage, question, terms)
-    scores = linear(BY_WORDS, features) + UNREAD * features["heading"]
+    scores = linear(BY_WORDS, features) + UNREAD * features["barred"]
     return Candidates(passage, segments, terms, features, scores, scores)
 
 
@@ -123,7 +123,9 @@ def _features(passage: Passage, question: Question, terms: list[set[str]]) -> di
     factual = question.wants["factual"] if question.english else 1.0
     so_far = [question.coverage(set().union(*terms[: at + 1])) for at in range(len(terms))]
     defining = [defines(one.text, own, question) for one, own in zip(segments, terms, strict=True)]
+    silent = [bool(question.operators) and question.operators.isdisjoint(own) for own in terms]
     return form | {
+        "barred": np.maximum(form["heading"], silent),
         "subject": held,
         "subject, if no fact is wanted": held * (1 - factual),
         "telling terms": np.array([sum(map(telling.__getitem__, own)) for own in terms])

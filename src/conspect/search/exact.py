@@ -60,6 +60,18 @@ def symbol_pattern(symbol: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!{before}){re.escape(symbol)}(?!{after})", re.IGNORECASE)
 
 
+def mention_pattern(operator: str) -> re.Pattern[str]:
+    """Matches an operator where a text speaks of it: quoted alone, called one, or as a noun."""
+    own, quote = re.escape(operator), "[`'\"‘’“”]"
+    before = "|".join(rf"(?<=\b{word} )" for word in ("the", "operator", "use", "using"))
+    after = r" (?:operator|sign|symbol|is|means|stands)\b"
+    return re.compile(
+        rf"(?<={quote}){own}(?={quote})|(?<=\(){own}(?=\))"
+        rf"|(?:{before}){own}(?=[,.]?(?:\s|$))|(?<!\S){own}(?={after})",
+        re.IGNORECASE,
+    )
+
+
 @lru_cache(maxsize=32)
 def regular_expression(text: str) -> Any:
     """A user's pattern, compiled by RE2, whose time is linear in the text whatever the pattern."""
@@ -86,6 +98,11 @@ def occurrences(snapshot: Snapshot, symbols: Sequence[str], among: Mask) -> NDAr
             candidates = among & snapshot.with_substring(symbol)
         counts += _counts(snapshot, symbol_pattern(symbol), candidates)
     return counts
+
+
+def mentions(snapshot: Snapshot, operators: Sequence[str], among: Mask) -> NDArray[np.float32]:
+    """How often each of some rows speaks of any of these operators."""
+    return np.sum([_counts(snapshot, mention_pattern(one), among) for one in operators], axis=0)
 
 
 def by_regex(request: Request) -> Scored:

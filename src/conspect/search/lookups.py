@@ -43,6 +43,7 @@ _NAME_PART = re.compile(r"\d+|[^\W\d_]+")
 _LABEL = re.compile(
     r"(?:[^\W\d_]{1,20}[ .#-]{1,2}){1,2}\d{1,6}(?:\.\d+)?(?=[:.,]? *$|[:.,] | +[-–—(|])"
 )
+_OPERATOR_WORDS = frozenset({"operator", "sign", "symbol", "mean", "means", "stand", "used"})
 _SUFFIX = re.compile(r"\.[a-z]\w{0,4}", re.IGNORECASE)
 _SUFFIXES = re.compile(rf"(?<=.)(?:{_SUFFIX.pattern}){{1,2}}$", re.IGNORECASE)
 
@@ -60,10 +61,15 @@ def looked_up(request: Request) -> Request:
         symbols = tuple(each for each in symbols if each.isascii() and not words_of(each))
     rest = " ".join(word for word in query.text.split() if not exact.symbols_of(word))
     marked = sum(not each.isalpha() for each in symbols)  # `US` may also be spelled out
-    if symbols and matches is not None and len(query.language.content_words(rest)) <= marked:
+    others = [one for one in query.language.content_words(rest) if one not in _OPERATOR_WORDS]
+    mentioned = False
+    if symbols and matches is not None and len(others) <= marked:
+        if rest and not others and not words_of(" ".join(symbols)):
+            spoken = exact.mentions(snapshot, symbols, matches > 0)
+            matches, mentioned = (spoken, True) if spoken.any() else (matches, False)
         request = replace(request, allowed=request.allowed & (matches > 0))
     documents, is_name = named_documents(snapshot, query.text)
-    lookup = Lookup(symbols, matches, documents, is_name, bool(symbols and not rest))
+    lookup = Lookup(symbols, matches, documents, is_name, bool(symbols and not rest), mentioned)
     query = _with_keywords(_respelled(request), [one for one in keywords if one in symbols])
     return replace(request, query=replace(query, lookup=lookup, phrases=_required_phrases(request)))
 

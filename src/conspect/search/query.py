@@ -32,6 +32,7 @@ class Lookup(NamedTuple):
     documents: Rows  # by their numbers
     is_name: bool  # the query is those documents' name, and no more
     is_symbols: bool  # the query is its symbols, and no more
+    mentioned: bool  # it asks what its operators are, and `matches` are where they are spoken of
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,11 @@ class Query:
     english: bool = True  # and so are the documents that it is about
     variants: Mapping[int, Sequence[int]] = field(default_factory=dict)
     lookup: Lookup | None = None
+
+    @property
+    def mentions_operator(self) -> bool:
+        """Whether it asks what an operator is, and some passage speaks of that operator."""
+        return bool(self.lookup and self.lookup.mentioned)
 
     @property
     def exact(self) -> bool:
