@@ -124,6 +124,8 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("Scripts use the flag --local.", "use", None),
         ("Careful scripts avoid --local.", "avoid", None),
         ("--force overwrites existing files.", "overwrite", None),
+        ('The tool checks the files in "/var/info/*.sums".', "check", None),
+        ("The shell expands *.txt to a *list*.", "expand", "The shell expands *.txt to a list"),
         ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",

@@ -151,13 +151,13 @@ def test_an_everyday_word_rises_if_the_leading_terms_are_made_of_it(library_of):
 
 def test_the_cross_encoder_offers_more_definitions_and_no_more_remarks(library_of):
     texts = {
-        "a": "A lexer cuts text into small units called tokens. "
+        "a": "Inflation is a general rise in the level of prices. "
         "Parsing is a celebrated problem that many have studied.",
-        "b": "The parser reads tokens from the lexer. Parsing needs tokens, and parsing is slow.",
+        "b": "Inflation hurts savers. Parsing needs tokens, and parsing is slow.",
     }
-    assert not library_of(texts).words_define("token").definition
+    assert not library_of(texts).words_define("inflation").definition
     library = library_of(texts, fast=False)
-    assert library.words_define("token").definition.startswith("A lexer cuts text")
+    assert library.words_define("inflation").definition.startswith("Inflation is a general rise")
     assert not library.words_define("parsing").definition
 
 

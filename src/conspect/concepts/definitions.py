@@ -24,7 +24,7 @@ Extent = tuple[int, int]  # a first and a last token
 
 POSSIBLE = 0.15  # the least probability at which a sentence is kept, for a second opinion
 LIKELY = 0.5  # at which it counts toward its term's rank
-SURE = 0.67  # and at which, once verified, it is offered: higher withholds more real definitions
+SURE = 0.8  # and at which, once verified, it is offered: higher withholds more real definitions
 SURE_OF_ONE_USE = 0.85  # the same, for a phrase that nothing else shows to be a term
 FEWEST_WORDS = 4  # of what defines: fewer can only name a class
 

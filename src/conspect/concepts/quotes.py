@@ -10,7 +10,9 @@ from conspect.records import Document
 
 _MARKS = re.compile(
     r"(?:(?::[a-z]+)+:|\{[a-z]+\})?`+[~!]?(?P<code>[^`]*?)(?:\s<[^`<>]*>)?`+_*|`"
-    r"|(?:\[(?P<link>[^\[\]]*))?\]\([^()]*\)|(?<![\w*])\*+(?=[^\s*,;)])|(?<=[^\s*])\*+(?![\w*])"
+    r"|(?:\[(?P<link>[^\[\]]*))?\]\([^()]*\)|"
+    r"(?<!/)(?!\*[./]\w)"  # a wildcard in a path
+    r"(?:(?<![\w*])\*+(?=[^\s*,;)])|(?<=[^\s*])\*+(?![\w*]))"
 )
 
 # Where a small letter is meant, as in "grep finds lines".

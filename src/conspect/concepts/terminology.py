@@ -18,7 +18,7 @@ from conspect.errors import UnknownWordError
 from conspect.numeric import best, ranks_within
 from conspect.store.arrays import Arrays
 
-VERSION = 9  # raise it whenever the same mentions would give other terms or scores
+VERSION = 10  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
 ROLE_WEIGHTS = np.array([1.0, 1.5, 0.1])  # plain, subject or object, minor
 FORM_WEIGHTS = np.array([1.0, 0.4, 3.0])  # in running text, a fragment, a heading

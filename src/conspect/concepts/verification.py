@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 ADAPTER = Path(__file__).with_name("adapter.npz")
 VERSION = 3  # raise it with new weights
 SHARE = 0.5  # of the log-odds that are the cross-encoder's, against the linear classifier's
-UNREAD = 0.5  # its log-odds for a text that it cannot read: lower makes `--fast` show less
 WORTH_KEEPING = 32  # texts: fewer are read again sooner than they would fill the disk with files
 
 Pair = tuple[str, str]
@@ -48,7 +47,7 @@ def verified(
 ) -> NDArray[np.float64]:
     """A linear classifier's probabilities, revised by reading each one's text.
 
-    In a library without the default model, or while that cannot be fetched, none is read.
+    In a library without the default model, or while that cannot be fetched, they stay as they are.
     """
     from conspect.language.embeddings import DEFAULT_MODEL
 
@@ -57,13 +56,14 @@ def verified(
         found = model.encode([model.pair(question, [text]) for question, text in pairs])
         return {"log odds": np.array([one.log_odds for one in found], np.float32)}
 
-    second = np.full(len(pairs), UNREAD, np.float32)
+    first = np.asarray(probabilities, np.float64)
     if pairs and corpus.snapshot.chosen_model == DEFAULT_MODEL:
         name = f"verified {VERSION} {sha256(orjson.dumps(pairs)).hexdigest()}"
         kept = corpus.whole and len(pairs) >= WORTH_KEEPING
         with suppress(ModelError):
-            second = (corpus.snapshot.cached(name, read) if kept else read())["log odds"]
-    return revised(np.asarray(probabilities, np.float64), second)
+            second = corpus.snapshot.cached(name, read) if kept else read()
+            return revised(first, second["log odds"])
+    return first
 
 
 def revised(first: NDArray[np.float64], second: NDArray[np.float32]) -> NDArray[np.float64]:
