@@ -172,7 +172,7 @@ def test_the_result_says_whether_it_was_reranked(course, fast_course, monkeypatc
     assert not course.search("What is a loop?", rerank=False).reranked
     assert not fast_course.search("What is a loop?").reranked
 
-    def offline():
+    def offline(adapter):
         raise ModelError("no network")
 
     monkeypatch.setattr(fitted, "CrossEncoder", offline)

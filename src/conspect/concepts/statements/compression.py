@@ -26,7 +26,8 @@ _RESTRICTING = word_set("but except excluding if not only unless until up when w
 _ADDED = ("appos", "acl:relcl", "advcl:relcl")
 _REMARKS = frozenset({*_ADDED, "discourse"})
 _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
-_IN_COMPOUND = re.compile(r"\([^()]{1,40}\)-\w")  # "reticulum (ER)-anchored"
+# As in "reticulum (ER)-anchored", and a call that is written "max (a, b)".
+_OF_A_NAME = re.compile(r"\((?:[^()]{1,40}\)-\w|[a-z_]\w*(?:, \w+)*\))")
 _EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: .. ... ....")
 
 
@@ -130,8 +131,8 @@ def _may_join_less(tree: DependencyTree, at: int) -> bool:
 
 def _is_remark(tree: DependencyTree, at: int) -> bool:
     token = tree.tokens[at]
-    if token.deprel == "discourse":
-        return True
+    if token.deprel == "discourse":  # a number with no mark after it is part of a name
+        return not tree.words[at].isdigit() or not tree.word(at + 1).isalpha()
     if not tree.is_set_off(at):
         return False
     opening = tree.subtree(at)[:2]
@@ -162,7 +163,7 @@ def _opens_a_part(tree: DependencyTree, at: int) -> bool:
     if at <= 0 or tree.words[at] != "(":
         return False
     start = tree.tokens[at].start
-    attached = not tree.text[start - 1].isspace() or bool(_IN_COMPOUND.match(tree.text, start))
+    attached = not tree.text[start - 1].isspace() or bool(_OF_A_NAME.match(tree.text, start))
     return attached or tree.words[at - 1] in _BEFORE_A_PHRASE or tree.word(at + 1) in _RESTRICTING
 
 
@@ -177,7 +178,6 @@ def _runs(tree: DependencyTree, kept: set[int], bracketed: set[int]) -> list[tup
         ):
             runs.append([at])
     for run in runs:
-        sign = run is not runs[-1] and run[-1] + 1 in bracketed and tree.words[run[-1]] == "-"
-        while run and tree.words[run[-1]] in _EDGE_MARKS and not sign:  # "a - (minus) sign"
+        while run and tree.words[run[-1]] in _EDGE_MARKS:
             run.pop()
     return [(run[0], run[-1]) for run in runs if run]
