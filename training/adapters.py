@@ -65,15 +65,15 @@ class Adapted(torch.nn.Module):
         pooled = self._dense(first[:, 0], "pooler.dense").tanh()
         return functional.linear(pooled, self.weight, self.bias)[:, 0], states
 
-    def adapter(self) -> dict[str, np.ndarray]:
-        """What was learned, as `Bert` takes it."""
+    def adapter(self, strength: float = 1.0) -> dict[str, np.ndarray]:
+        """What was learned, times `strength`, as `Bert` takes it."""
         changes = {name: (self.up[at], self.down[at]) for name, at in self.places.items()}
         for name, learned in (("classifier.weight", self.weight), ("classifier.bias", self.bias)):
             changes[name] = torch.ones(1, 1), learned - self.published[name]
         return {
             f"{name} {part}": matrix.detach().half().numpy()
-            for name, matrices in changes.items()
-            for part, matrix in zip(("up", "down"), matrices, strict=True)
+            for name, (up, down) in changes.items()
+            for part, matrix in (("up", strength * up), ("down", down))
         }
 
     def _layer(

@@ -49,6 +49,9 @@ CALIBRATION = 0.5  # the loss on each passage's own probability, against that on
 # The loss on squared changes of the log-odds. Those of a sentence are otherwise trained only for
 # their order, though coverage needs their level.
 KEEPING, SENTENCE_KEEPING, ENCYCLOPEDIA_KEEPING = 0.004, 0.02, 0.1
+# The share of the learned change that is shipped. Halfway to the published weights, the model keeps
+# more of what it knew of other text (Wortsman and others, 2022).
+STRENGTH = 0.5
 
 
 class Scored(NamedTuple):
@@ -206,7 +209,7 @@ def main() -> None:
         questions = read_questions(arguments.examples, arguments.work or Path(folder))
     model = Ranker(questions[0][0][0].features.shape[1])
     train(model, questions)
-    np.savez_compressed(ADAPTER, **model.encoder.adapter())
+    np.savez_compressed(ADAPTER, **model.encoder.adapter(STRENGTH))
 
 
 if __name__ == "__main__":
