@@ -5,8 +5,8 @@
 `answer_examples.py` describes the questions. None is about a collection that Conspect is scored on.
 The models are fitted in the order in which a search uses them, each on what those before it give.
 The probe has many weights, so later models see each question through a probe fitted without it.
-It takes about twenty minutes of one core. FOLDER keeps the libraries and the cross-encoder's outputs,
-after which it takes three.
+It takes about twenty minutes of one core. FOLDER keeps the libraries and the cross-encoder's
+outputs, after which it takes three.
 """
 
 from __future__ import annotations

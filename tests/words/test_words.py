@@ -47,8 +47,8 @@ def world():
 
     texts = {f"day{number}.txt": " ".join(sentence() for _ in range(80)) for number in range(6)}
     return texts | {
-        "note.txt": 'The gross domestic product (GDP) is a "sum" that measures a country\'s output. '
-        "The GDP fell. A zebra ran."
+        "note.txt": 'The gross domestic product (GDP) is a "sum" that measures '
+        "a country's output. The GDP fell. A zebra ran."
     }
 
 
