@@ -102,7 +102,8 @@ def occurrences(snapshot: Snapshot, symbols: Sequence[str], among: Mask) -> NDAr
 
 def mentions(snapshot: Snapshot, operators: Sequence[str], among: Mask) -> NDArray[np.float32]:
     """How often each of some rows speaks of any of these operators."""
-    return np.sum([_counts(snapshot, mention_pattern(one), among) for one in operators], axis=0)
+    counts = (_counts(snapshot, mention_pattern(one), among) for one in operators)
+    return sum(counts, np.zeros(snapshot.rows, np.float32))
 
 
 def by_regex(request: Request) -> Scored:
