@@ -39,8 +39,10 @@ That is a unit of measure, part of a name, or an attribute such as "large-scale"
 
 _WORD = re.compile(r"[^\W\d_][\w.&+#'’-]*|\d[A-Z]\w*")
 _BRACKETED = re.compile(r"[*_]*\s\(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
+_WORDS = re.compile(r"[\w ]+")
 _ABBREVIATIONS = re.compile(r"\w*[A-Z]{2}s")
 _IN_PATH = re.compile(r"(?:^|\W)/\Z")  # what precedes "etc" in "/etc", and not "or" in "and/or"
+_AFTER_PREFIX = re.compile(r"::?[a-z]")  # what follows "mailto", and "std" in "std::map"
 _CITED = re.compile(  # what follows an author's name
     r"(?:,? (?:and |& )?[A-Z][\w-]+){0,2},?\s(?:et\.? al\b|\(?(?:19|20)\d\d[a-z]?[);])"
 )
@@ -119,8 +121,12 @@ def phrases(text: str, sentence: Sentence) -> list[NounPhrase]:
             spans += [(first, end) for end in ends]
         elif first == last and following.xpos == "VBN" and following.head == last:
             spans.append((first, last + 1))  # "quantity demanded"
+    spans += [
+        span for last in {last for _, last in spans} for span in _full_form(text, tokens, last)
+    ]
     named = (
-        NounPhrase(term_key(keys[first : last + 1]), first, last) for first, last in sorted(spans)
+        NounPhrase(term_key(keys[first : last + 1]), first, last)
+        for first, last in sorted(set(spans))
     )
     return [phrase for phrase in named if phrase.term.count(" ") < LONGEST_TERM]
 
@@ -153,7 +159,7 @@ def mentions(document: Document, analysis: Analysis) -> Iterator[PhraseMention]:
             byline = form != RUNNING and tokens[last].deprel == "flat" and start < FRONT_MATTER
             if tokens[last].upos == "PROPN" and (byline or _CITED.match(text, end)):
                 continue
-            if _IN_PATH.search(text, max(start - 2, 0), start):
+            if _IN_PATH.search(text, max(start - 2, 0), start) or _AFTER_PREFIX.match(text, end):
                 continue
             yield PhraseMention(
                 term,
@@ -217,6 +223,16 @@ def _acronym(term: str, text: str, end: int) -> str:
     return bracketed[1] if bracketed[1].lower() in initials else ""
 
 
+def _full_form(text: str, tokens: Sequence[Token], last: int) -> Iterator[tuple[int, int]]:
+    """The phrase that a bracket abbreviates, whatever its words: "large language model (LLM)"."""
+    end = tokens[last].end
+    for first in range(last, -1, -1) if _BRACKETED.match(text, end) else ():
+        words = term_key([text[tokens[first].start : end].lower()])
+        if _WORDS.fullmatch(words) and _acronym(words, text, end):
+            yield from [(first, last)] * is_word(words.partition(" ")[0])
+            return
+
+
 def _is_noun(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN") and len(key) > 1 and is_word(key) and key != "etc."
 
@@ -259,4 +275,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 31, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 32, PhraseMention, mentions)

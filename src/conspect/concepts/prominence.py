@@ -19,17 +19,19 @@ from conspect.numeric import best
 
 FEW_USES = 0.03  # times the root of all terms' uses: a term used so often has half its prominence
 CLASSIFIED = 400  # of the leading terms; the others count as the least fit of them
-SURE = 0.8  # the probability from which a term keeps its score: higher drops more everyday words
+SURE = 0.9  # the probability from which a term keeps its score: higher drops more everyday words
 CAUTION = 4  # the power of a lower probability's share of that
 LEAST_SHARE = 0.2  # of that probability that is kept in any case: lower lets labels pass rare words
 VOUCHING = 50  # of the fittest terms, which speak for the words that they are made of
+DEFINED_ODDS = 4  # the factor on a defined term's odds: higher admits a manual's "value"
 COMMON_TO = 2  # of those, above which a word's odds grow in proportion: lower admits "file"
 
 
 def prominence(terms: Terms, scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """The terms' scores, lowered as each is less fit to stand for several documents.
 
-    An everyday word is fit if many fit terms are made of it, as they are of "cost" in economics.
+    An everyday word is fit if the text defines it, or if many fit terms are made of it, as they are
+    of "cost" in economics.
     """
     few = FEW_USES * terms.counts.sum() ** 0.5
     scores = scores * terms.counts / np.maximum(terms.counts + few, 1)
@@ -38,6 +40,7 @@ def prominence(terms: Terms, scores: NDArray[np.float64]) -> NDArray[np.float64]
     fittest = (leading[at] for at in best(scores[leading] * _fitness(sure), VOUCHING))
     parts = Counter(word for term in fittest for word in terms.keys[term].split())
     lift = np.maximum([parts[terms.keys[term]] / COMMON_TO for term in leading], 1)
+    lift *= np.where(np.isin(leading, terms.term[defining(terms.mentions) > 0]), DEFINED_ODDS, 1)
     fitness = np.full(len(scores), _fitness(sure).min(initial=1))
     fitness[leading] = _fitness(lift * sure / (lift * sure + 1 - sure))
     return np.asarray(scores * fitness)

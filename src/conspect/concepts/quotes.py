@@ -9,7 +9,7 @@ from conspect.concepts.results import Quote
 from conspect.records import Document
 
 _MARKS = re.compile(
-    r"(?:(?::[a-z]+)+:|\{[a-z]+\})?`+[~!]?(?P<code>[^`]*?)(?:\s<[^`<>]*>)?`+_*|`"
+    r"(?:(?::[a-z-]+)+:|\{[a-z]+\})?`+[~!]?(?P<code>[^`]*?)(?:\s<[^`<>]*>)?`+_*|`"
     r"|(?:\[(?P<link>[^\[\]]*))?\]\([^()]*\)|"
     r"(?<!/)(?!\*[./]\w)"  # a wildcard in a path
     r"(?:(?<![\w*])\*+(?=[^\s*,;)])|(?<=[^\s*])\*+(?![\w*]))"

@@ -88,21 +88,24 @@ def prose(document: Document, analysis: Analysis) -> Iterator[Prose]:
     blocks = _LITERAL_BLOCK.finditer(text) if "::" in text else ()
     literal = [edge for block in blocks for edge in block.span(2)]
     marked = {" ".join(heading.title.split()): heading for heading in document.headings}
+    title = _digest(document.title)
     licences = _licences(document)
     above: list[tuple[int, int]] = []  # the level and kind of each open section
     for sentence in analysis.sentences:
         if bisect_right(literal, sentence.start) % 2 or not is_prose(text, sentence):
             continue
         written = spelled(text, sentence.start, sentence.end)
+        digest = _digest(text[sentence.start : sentence.end])
         heading = marked.get(written) or _unmarked_heading(text, sentence, written)
         if heading and heading.level:
             above = [section for section in above if section[0] < heading.level]
             above.append((heading.level, _section(heading.title, sentence.start / len(text))))
         has_verb = any(token.xpos[:2] in ("VB", "MD") for token in sentence.tokens)
-        form = HEADING if heading else RUNNING if has_verb and _CLOSED.search(written) else FRAGMENT
+        form = RUNNING if has_verb and _CLOSED.search(written) else FRAGMENT
+        form = HEADING if heading or digest == title else form
         section = max((kind for _, kind in above), default=BODY)
         section = max(section, LICENCE * (bisect_right(licences, sentence.start) % 2))
-        yield Prose(sentence, form, section, _digest(text[sentence.start : sentence.end]))
+        yield Prose(sentence, form, section, digest)
 
 
 def in_template(snapshot: Snapshot, table: ColumnTable) -> NDArray[np.bool_]:

@@ -118,7 +118,7 @@ def _is_noun_phrase(sentence: Sentence) -> bool:
     return sentence.tokens[root].upos == "NOUN" and not linked and sentence.tokens[0].upos == "DET"
 
 
-CANDIDATES = TableSpec("summary sentences", 4, Candidate, candidates)
+CANDIDATES = TableSpec("summary sentences", 5, Candidate, candidates)
 
 
 def summarize(corpus: Corpus, n: int | None, *, segments: bool = False) -> Summary:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,13 +19,14 @@ from conspect.errors import UnknownWordError
 from conspect.numeric import best, ranks_within
 from conspect.store.arrays import Arrays
 
-VERSION = 10  # raise it whenever the same mentions would give other terms or scores
+VERSION = 11  # raise it whenever the same mentions would give other terms or scores
 COHESION = 0.02  # the least Dice score of a term's two halves: lower admits chance pairings
 ROLE_WEIGHTS = np.array([1.0, 1.5, 0.1])  # plain, subject or object, minor
 FORM_WEIGHTS = np.array([1.0, 0.4, 3.0])  # in running text, a fragment, a heading
 DEFINED_WEIGHT = 5.0  # added for a mention that is surely defined
 COMMON_RANK = 4_000  # in general English: the commoner a word is than this, the less it tells
 LEAST_FORM_SHARE = 0.25  # of its lemma's uses that a form needs to be taken for a word of its own
+USUAL_EXPANSION = 0.9  # of those that an acronym is given, for the rest to be taken for slips
 PHRASE_BONUS = 1.5  # for terms of several words, which are rarer and say more than their heads
 NAME_PENALTY = 0.8  # for proper names, which are more often the setting than the subject
 GENERIC_PENALTY = 0.05  # for "way" and "example": enough to rank last, yet found in a tiny text
@@ -246,13 +248,18 @@ def _spelled_out(
 ) -> tuple[NDArray[np.int32], dict[int, str]]:
     """Each mention's term once acronyms are resolved, and each term's acronym.
 
-    An acronym that the documents give to several terms stays a word of its own.
+    An acronym stays a word of its own unless the documents mostly give it to one term.
     """
     short, written = mentions.names("acronym"), mentions.names("spelling")
-    expansions: dict[str, set[int]] = {}
+    expansions: dict[str, Counter[int]] = {}
     for row in np.flatnonzero(mentions["acronym"] != short.find("")).tolist():
-        expansions.setdefault(short[mentions["acronym"][row]], set()).add(int(term[row]))
-    acronyms = {min(terms): acronym for acronym, terms in expansions.items() if len(terms) == 1}
+        expansions.setdefault(short[mentions["acronym"][row]], Counter())[int(term[row])] += 1
+    acronyms = {
+        full: acronym
+        for acronym, terms in expansions.items()
+        for full, count in terms.most_common(1)
+        if count >= USUAL_EXPANSION * terms.total()
+    }
     meant = np.full(len(written), -1, np.int32)
     for full, acronym in acronyms.items():
         found = [written.find(spelling) for spelling in (acronym, f"{acronym}s")]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 
 from conspect.concepts.generic import word_set
-from conspect.concepts.statements.factuality import GRANTING, NEGATIVES, WHENEVER
+from conspect.concepts.statements.factuality import GRANTING, NEGATIVES, WHENEVER, limits, retracts
 from conspect.concepts.syntax import SUBJECTS, DependencyTree
 
 CONNECTIVES = word_set(
@@ -22,12 +22,17 @@ CONNECTIVES = word_set(
 _LINKING_NOUNS = word_set("example instance addition contrast word hand short fact course result")
 _JOINING = GRANTING | word_set("and but that so yet")
 _BEFORE_A_PHRASE = word_set(", a an the of or and as")
+_BEFORE_A_VALUE = word_set(", : = array interval list range reference shape size value vector")
+_BEFORE_A_CITATION = ("NOUN", "PROPN", "ADJ", "ADV", "PUNCT")
 _RESTRICTING = word_set("but except excluding if not only unless until up when without")
 _ADDED = ("appos", "acl:relcl", "advcl:relcl")
 _REMARKS = frozenset({*_ADDED, "discourse"})
 _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
 # As in "reticulum (ER)-anchored", and a call that is written "max (a, b)".
 _OF_A_NAME = re.compile(r"\((?:[^()]{1,40}\)-\w|[a-z_]\w*(?:, \w+)*\))")
+_CITATION = re.compile(  # such as [4, 13] and [Bowers 2002], and not "a[1]" or the range [0, 1]
+    r"(?<=[\s.,;”\"])\[(?:[1-9]\d{0,2}(?:\s?[,–-]\s?\d{1,3})*|[A-Z][^\[\]]{1,40}(?:19|20)\d\d[a-z]?)\]"
+)
 _EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: .. ... ....")
 
 
@@ -54,7 +59,7 @@ def compressed(
         if tree.tokens[at].head not in kept:
             kept -= set(tree.under(at, "cc", "punct"))
     kept.update(needed)
-    return _runs(tree, kept, _bracketed(tree, head))
+    return _runs(tree, kept, _bracketed(tree, head) | _cited(tree))
 
 
 def core_of(tree: DependencyTree, inside: list[int]) -> list[int]:
@@ -89,7 +94,7 @@ def _is_aside(tree: DependencyTree, at: int, outermost: bool) -> bool:
         complete = token.deprel == "conj" or tree.under(at, "obj", "obl", "cop", "xcomp", "ccomp")
         parts = clause and bool(complete) and "or" not in tree.lemmas_under(at, "cc")
         parts = parts and "not only" not in " ".join(tree.words[:at])
-        parts = parts and not (token.deprel == "conj" and _may_join_less(tree, at))
+        parts = parts and not (token.deprel == "conj" and _completes(tree, at))
         return parts or (token.deprel == "parataxis" and not clause)
     if token.deprel == "advcl":
         marks = tree.lemmas_under(at, "mark")
@@ -107,6 +112,12 @@ def _is_aside(tree: DependencyTree, at: int, outermost: bool) -> bool:
         ) or (outermost and word == "when")
     opens = outermost and token.deprel in ("cc", "mark") and at <= tree.subtree(token.head)[0] + 1
     return opens and word in _JOINING
+
+
+def _completes(tree: DependencyTree, at: int) -> bool:
+    """Whether the first clause would be garbled, or say more, without this conjunct."""
+    paired = "neither" in tree.lemmas_under(tree.tokens[at].head, "cc:preconj", "advmod")
+    return paired or limits(tree, at) or _may_join_less(tree, at) or _may_own_more(tree, at)
 
 
 def _may_join_less(tree: DependencyTree, at: int) -> bool:
@@ -129,11 +140,18 @@ def _may_join_less(tree: DependencyTree, at: int) -> bool:
     )
 
 
+def _may_own_more(tree: DependencyTree, at: int) -> bool:
+    """Whether what follows two passives may be the second's alone: "exiled and replaced by X"."""
+    first = tree.tokens[at].head
+    adjacent = tree.subtree(at)[0] == first + 1 and not tree.under(at, "aux", "aux:pass")
+    return adjacent and tree.tokens[first].xpos == tree.tokens[at].xpos == "VBN"
+
+
 def _is_remark(tree: DependencyTree, at: int) -> bool:
     token = tree.tokens[at]
     if token.deprel == "discourse":  # a number with no mark after it is part of a name
         return not tree.words[at].isdigit() or not tree.word(at + 1).isalpha()
-    if not tree.is_set_off(at):
+    if not tree.is_set_off(at) or retracts(tree, at):
         return False
     opening = tree.subtree(at)[:2]
     if _opens_a_part(tree, opening[0]) or _opens_a_part(tree, opening[0] - 1):
@@ -156,6 +174,17 @@ def _bracketed(tree: DependencyTree, head: int) -> set[int]:
                 found.update((opened, at) if opened < head < at else range(opened, at + 1))
             opened = None
     return found if opened is None else found | {opened}
+
+
+def _cited(tree: DependencyTree) -> set[int]:
+    """The tokens of citations that follow a word. The one of "in [3]" is part of its sentence."""
+    found: set[int] = set()
+    for citation in _CITATION.finditer(tree.text, tree.sentence.start + 1, tree.sentence.end):
+        inside = tree.between(*citation.span())
+        follows = inside and tree.tokens[inside[0] - 1].upos in _BEFORE_A_CITATION
+        if follows and tree.word(inside[0] - 1) not in _BEFORE_A_VALUE:
+            found.update(inside)
+    return found
 
 
 def _opens_a_part(tree: DependencyTree, at: int) -> bool:

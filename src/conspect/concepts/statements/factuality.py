@@ -6,6 +6,7 @@ unasserted unless that predicate is known to entail it (Nairn, Condoravdi and Ka
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from conspect.concepts.generic import word_set
@@ -24,7 +25,12 @@ DOUBTS = word_set(
     erroneously falsely incorrectly mistakenly wrongly
     """
 )
-CONDITIONS = word_set("if unless whether provided providing assuming suppose supposing")
+SOURCES = word_set(
+    """
+    account analyst critic estimate expert legend official report rumor rumour source study witness
+    """
+)
+CONDITIONS = word_set("if unless whether provided assuming suppose supposing")
 GRANTING = word_set("because since although though whereas while as after despite")
 WHENEVER = word_set("when whenever once where wherever")
 ASKING = word_set("how why whether")  # which open a title that only raises a subject
@@ -35,16 +41,19 @@ FAILING = word_set("fail refuse decline forget neglect avoid prevent stop cease"
 # Then "that" clauses, which hold whatever is said of the first set, and if the second is asserted.
 FACTIVE = word_set("know realize realise remember recall regret notice note forget aware fact")
 ENTAILING = word_set(
-    "show find learn confirm reveal admit prove discover demonstrate mean see observe explain"
+    "show find learn confirm reveal admit prove discover demonstrate mean see observe"
     " true clear obvious evident"
 )
 FALSIFYING = word_set("false untrue")
+RETRACTING = FALSIFYING | word_set("doubtful fallacy incorrect misconception myth unproven wrong")
+WEAKENING = word_set("almost half less least nearly partially partly somewhat")  # "partly true"
 
 UNSTATED = frozenset(
     {"question", "command", "unclear", "if", "unless", "whether", "when", "those that", "or"}
 )
 """Hedges under which a clause is not what its sentence says."""
 
+_SUPPOSING = frozenset({("long", "as"), ("in", "case"), ("providing", "that")})
 _TOLD = ("it", "i", "we")
 _COMPLEMENTS = ("xcomp", "ccomp", "csubj", "csubj:pass", "advcl", "acl")
 
@@ -69,6 +78,8 @@ def factuality(tree: DependencyTree, head: int) -> Factuality:
     at, holds = head, False
     while (parent := tree.tokens[at].head) >= 0:
         hedges, flipped = (None, False) if holds else _link(tree, at, parent, found.negated)
+        if flipped and at != head:  # "failed to show that…" leaves that open, and does not deny it
+            hedges, flipped = [*(hedges or []), tree.lemmas[parent]], False
         holds = hedges is None  # whatever is said around it, so only its scope is still sought
         found.hedges[:0], found.negated = hedges or [], found.negated != flipped
         if hedges or flipped or not _stands_alone(tree, found.scope):
@@ -96,13 +107,21 @@ def is_negated(tree: DependencyTree, head: int) -> bool:
 
 
 def _stands_alone(tree: DependencyTree, head: int) -> bool:
-    relative = tree.tokens[head].deprel.startswith("acl")
-    return bool(tree.under(head, *SUBJECTS)) and tree.is_finite(head) and not relative
+    relation, first = tree.deprels[head], tree.tokens[head].head
+    setting = set(_fronted(tree, first)) & set(tree.under(first, "obl"))
+    # In "On Windows, A and B", B may hold only there.
+    if relation.startswith("acl") or (relation == "conj" and setting):
+        return False
+    return bool(tree.under(head, *SUBJECTS)) and tree.is_finite(head)
 
 
 def _own_hedges(tree: DependencyTree, head: int) -> list[str]:
-    hedges = _conditions(tree, head)
-    for at in tree.children[head]:
+    return _conditions(tree, head) + _hedges_among(tree, head, tree.children[head])
+
+
+def _hedges_among(tree: DependencyTree, head: int, dependents: Iterable[int]) -> list[str]:
+    hedges = []
+    for at in dependents:
         token, word = tree.tokens[at], tree.lemmas[at]
         negative = tree.word(at - 1) in ("not", "n't")
         if token.xpos == "MD" or (token.deprel == "advmod" and word in DOUBTS):
@@ -116,10 +135,10 @@ def _own_hedges(tree: DependencyTree, head: int) -> list[str]:
         elif token.deprel in SUBJECTS:
             opening = tree.words[tree.subtree(at)[0]]
             hedges += [opening] * (opening in ("few", "hardly", "scarcely", "either"))
-        elif "according" in (tree.words[mark] for mark in tree.under(at, "case", "mark")):
+        elif _attributes(tree, at):
             hedges.append("according to")
-        elif token.deprel == "parataxis" and _only_reports(tree, at):
-            hedges.append(word)
+        elif retracts(tree, at) or (token.deprel == "parataxis" and _only_reports(tree, at)):
+            hedges.append("not " * is_negated(tree, at) + word)
         elif token.deprel == "conj" and token.upos == "VERB" and _is_alternative(tree, at):
             hedges += ["or"] * (not is_negated(tree, head))
         elif "until" in tree.lemmas_under(at, "case", "mark") and is_negated(tree, head):
@@ -127,21 +146,44 @@ def _own_hedges(tree: DependencyTree, head: int) -> list[str]:
     return hedges
 
 
+def retracts(tree: DependencyTree, at: int) -> bool:
+    """Whether a clause such as "…, which is a myth" takes back the one that it follows."""
+    denied = tree.lemmas[at] in ("true", "case") and is_negated(tree, at)
+    return tree.deprels[at].endswith(":relcl") and (denied or tree.lemmas[at] in RETRACTING)
+
+
+def _attributes(tree: DependencyTree, at: int) -> bool:
+    """Whether a phrase with "according to" names a source, unlike "sorted according to size"."""
+    if "according" not in (tree.words[mark] for mark in tree.under(at, "case", "mark")):
+        return False
+    speaks = tree.tokens[at].upos in ("PROPN", "PRON") or tree.lemmas[at] in SOURCES
+    return speaks or at < tree.tokens[at].head or tree.is_set_off(at)
+
+
 def _conditions(tree: DependencyTree, head: int) -> list[str]:
     """Whether the clause depends on one with "if" or a general "when", unlike "even if"."""
-    clauses = (
-        at for at in tree.under(head, "advcl") if "even" not in tree.lemmas_under(at, "advmod")
-    )
-    return ["on condition"] * any(_condition(tree, at) for at in clauses)
+    measures = (at for at in tree.under(head, "advmod") if tree.words[at] == "long")
+    clauses = [at for above in (head, *measures) for at in tree.under(above, "advcl")]
+    clauses += [at for at in tree.under(head, "conj") if limits(tree, at)]
+    holding = (at for at in clauses if "even" not in tree.lemmas_under(at, "advmod"))
+    return ["on condition"] * any(_condition(tree, at) for at in holding)
+
+
+def limits(tree: DependencyTree, conjunct: int) -> bool:
+    """Whether a conjunct is only a condition on the first, as in "…, but only if it rains"."""
+    opening = [tree.words[at] for at in tree.subtree(conjunct) if tree.words[at] != ","][:2]
+    return opening in (["but", "only"], ["but", "not"]) and bool(_condition(tree, conjunct))
 
 
 def _condition(tree: DependencyTree, head: int) -> str:
     """The word that makes a clause a condition, if it is one."""
-    first = tree.subtree(head)[0]
+    first = next((at for at in tree.subtree(head) if tree.words[at] != ","), head)
     for at in (first, *tree.under(head, "mark", "advmod")):
         word = tree.words[at]
         if word in CONDITIONS and tree.word(at - 1) not in ("even", "as"):
             return word if word in ("unless", "whether") else "if"
+        if not _SUPPOSING.isdisjoint([(tree.word(at - 1), word), (word, tree.word(at + 1))]):
+            return "if"
         if (word in WHENEVER or _is_after(tree, at, head)) and at < head and not tree.is_past(head):
             return "when"
     return "if" if tree.words[first] in ("had", "should", "were") and first != head else ""
@@ -190,15 +232,24 @@ def _coordinated(
     tree: DependencyTree, at: int, first: int, negated: bool
 ) -> tuple[list[str], bool]:
     """A later conjunct shares the first one's condition, and its auxiliaries if it has none."""
+    if limits(tree, at):
+        return [_condition(tree, at)], False
     alternative = _is_alternative(tree, at)
     reported = [one for one in tree.under(first, "ccomp") if first < one < at]
     if reported and not tree.is_set_off(at):  # "denied that A and B": B may be denied too
         return [*_own_hedges(tree, first), tree.lemmas[first]], False
     if tree.under(at, *SUBJECTS) or tree.is_finite(at):
-        return _conditions(tree, first) + ["or"] * alternative, False
+        shared = _conditions(tree, first) + _hedges_among(tree, first, _fronted(tree, first))
+        return shared + ["or"] * alternative, False
     denied = is_negated(tree, first) and "but" not in tree.lemmas_under(at, "cc") and not negated
     hedges = [hedge for hedge in _own_hedges(tree, first) if hedge != "or"]
     return hedges + ["or"] * (alternative and not denied), denied
+
+
+def _fronted(tree: DependencyTree, head: int) -> list[int]:
+    """The adverbs and phrases before a clause's subject, which may govern the next clause too."""
+    subject = min(tree.under(head, *SUBJECTS), default=0)
+    return [at for at in tree.under(head, "advmod", "obl") if at < subject]
 
 
 def _adverbial(tree: DependencyTree, at: int, parent: int, marks: list[str]) -> list[str]:
@@ -235,6 +286,7 @@ def _embedded(
     if CONDITIONS.intersection(marks):
         return [*hedges, "whether"], False
     if complement and tree.is_finite(at):
+        hedges += sorted(WEAKENING.intersection(tree.lemmas_under(parent, "advmod")))
         if predicate in FACTIVE and not negated and not hedges:
             return None, False
         if predicate in ENTAILING and not negated:

@@ -24,7 +24,7 @@ _POINTING_BACK = re.compile(
     # Phrases that stand for something said before:
     r"\b(?:the (?:other|latter|former|following|two|first|second|third|last|next|previous)"
     r"|(?<!of )the same(?!.* as )|^an? (?:second|third|final|last)|^\w+ another|any other|preceding"
-    r"|both (?!.*\band\b)"
+    r"|both (?!.*\band\b)|the (?:present|proposed|resulting)"
     r"|such (?!as )|(?:similar|related)(?! to)|additional|further|in question|at the (?:time|point)"
     r"|them|(?:for|of|to|in|on|with|from|by) it|(?:above|below)(?! (?:an?|the|its|their|\d+)\b)"
     # Words that link the sentence to the last one, or to the next:
@@ -45,6 +45,12 @@ def points_elsewhere(tree: SentenceInContext, kept: Sequence[int]) -> bool:
     if any(tree.words[at] == "that" and _is_demonstrative(tree, at) for at in kept):
         return True
     if not _DEICTIC.isdisjoint(words) or tree.words[-1].endswith(":"):
+        return True
+    if tree.word(kept[-1] + 1) == ":" and _only_counts(tree, kept[-1]):
+        return True
+    subject = min((at for at in kept if tree.deprels[at] in SUBJECTS), default=0)
+    fronted = (at for at in kept if at < subject and tree.words[at] != "your")
+    if any(tree.tokens[at].xpos == "PRP$" for at in fronted):  # "In their approach, …"
         return True
     opening = tree.tokens[kept[0]]
     if opening.deprel == "case" and tree.under(opening.head, "cop"):  # "On the right is a list"
