@@ -79,6 +79,10 @@ def test_case_does_not_change_the_roles(case):
         "went VBD go", "rewritten VBN rewrite", "dereferencing VBG dereference",
         "swapped VBD swap", "initialized VBN initialize", "simplified VBN simplify",
         "freed VBN free", "tied VBD tie", "bigger JJR big", "Texas NNP Texas",
+        "fled VBD flee", "shed VBD shed", "risen VBN rise", "shot VBD shoot", "lent VBD lend",
+        "unbound VBN unbind", "misled VBD mislead", "resized VBN resize", "rang VBD ring",
+        "nuclei NNS nucleus", "parentheses NNS parenthesis", "chairwomen NNS chairwoman",
+        "misunderstood VBN misunderstand", "underlain VBN underlie",
         "Romans NNPS Roman", "n’t RB not", "`max_len` NN max_len",
     ],
 )  # fmt: skip

@@ -62,6 +62,16 @@ CASES = {
     "The mayor denied that the firm bought the factory.": (False, "deny"),
     "The firm not only bought the factory but also sold it.": (False, ""),
     "The factory could not be bought by the firm.": (True, "could"),
+    "The firm buys the factory as long as prices rise.": (False, "on condition"),
+    "The firm buys the factory, provided that prices rise.": (False, "on condition"),
+    "The firm buys the factory, but only if prices rise.": (False, "on condition"),
+    "The firm buys a spare factory in case prices rise.": (False, "on condition"),
+    "The audit failed to confirm that the firm bought the factory.": (False, "fail"),
+    "It is partly true that the firm bought the factory.": (False, "partly"),
+    "The mayor explained that the firm bought the factory.": (False, "explain"),
+    "According to the mayor, the firm bought the factory.": (False, "according to"),
+    "The firm buys factories according to their size.": (False, ""),
+    "Perhaps the bank lent money, and the firm bought the factory.": (False, "perhaps"),
 }
 
 
@@ -128,6 +138,13 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("--force overwrites existing files.", "overwrite", None),
         ('The tool checks the files in "/var/info/*.sums".', "check", None),
         ("The shell expands *.txt to a *list*.", "expand", "The shell expands *.txt to a list"),
+        ("Caches reduce latency [13].", "reduce", "Caches reduce latency"),
+        ("Caches hide delay [Bowers 2002] in networks.", "hide", "Caches hide delay in networks"),
+        ("The function returns a value in the range [0, 1].", "return", None),
+        ("The authors prove the theorem in [3].", "prove", None),
+        ("The king was exiled and replaced by his brother.", "exile", None),
+        ("On Windows, shells expand names, and editors hide extensions.", "hide", None),
+        ("Scripts use the :command-line:`grep` tool.", "use", "Scripts use the grep tool"),
         ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",
@@ -146,6 +163,21 @@ def test_a_statement_keeps_a_condition_that_commas_set_off(library_of):
     sentence = "Swapping allows the kernel, when lacking memory, to free some pages"
     (fact,) = library_of({"a": f"{sentence}."}).facts(action="allow")
     assert (fact.statement, fact.modality) == (sentence, "on condition")
+
+
+def test_a_statement_keeps_a_clause_that_takes_it_back(library_of):
+    sentence = "Bats suck blood from cattle, which is a myth"
+    (fact,) = library_of({"a": f"{sentence}."}).facts(action="suck")
+    assert fact.statement == sentence
+
+
+def test_an_irregular_verb_is_one_action_in_any_tense(library_of):
+    library = library_of({"a": "Prices have risen. Rents rose. Tenants fled the town."})
+    assert sorted(fact.agent or fact.object for fact in library.facts(action="rise")) == [
+        "Prices",
+        "Rents",
+    ]
+    assert [fact.action for fact in library.facts(agent="tenants")] == ["flee"]
 
 
 def test_an_object_keeps_what_completes_it(library_of):
@@ -190,6 +222,8 @@ def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(libr
         "be": "On the right is a display area with a list of regions.",
         "return": "The function returns the value.",
         "list": "A manifest lists files in lines of the form...",
+        "reduce": "The proposed algorithm reduces network latency.",
+        "share": "In their approach, routers share routing tables.",
         "translate": "A compiler translates programs written in C. Object files hold the result.",
     }
     library = library_of({text: text for text in sound} | doubtful)

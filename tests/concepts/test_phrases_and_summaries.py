@@ -129,6 +129,46 @@ def test_a_path_and_an_abbreviation_hold_no_concept(library_of):
     assert "daemons" in found and not {"dev", "etc.", "etc"} & {*found}
 
 
+def test_the_prefix_of_a_link_or_a_name_is_no_concept(library_of):
+    texts = {one: f"The {one} daemon calls linkgit:git-log and fills a std::map." for one in TOPICS}
+    found = names(library_of(texts).concepts())
+    assert "daemon" in found and not {"linkgit", "std"} & {*found}
+
+
+def test_an_acronym_counts_as_the_form_that_it_is_nearly_always_given(library_of):
+    def uses_of_the_model(slips):
+        texts = [f"A large language model (LLM) writes {n} words." for n in range(10)]
+        texts += [f"A local linear map (LLM) has {n} rows." for n in range(slips)]
+        texts.append("An LLM predicts tokens.")
+        found = library_of(dict(enumerate(texts))).concepts()
+        return {one.concept: one.count for one in found}["large language model"]
+
+    assert uses_of_the_model(1) > uses_of_the_model(5) == 10
+
+
+def test_an_everyday_word_rises_if_the_text_defines_it(library_of):
+    def score_of_value(opening):
+        uses = "The ledger lists the value of a {0}. The value of the {0} rises in spring."
+        texts = {one: uses.format(one) for one in TOPICS} | {"opening": opening}
+        return {one.concept: one.score for one in library_of(texts).concepts()}["value"]
+
+    defined = score_of_value("A value is an amount that a buyer will pay for a good.")
+    assert defined > 4 * score_of_value("A buyer will pay a value for a good.")
+
+
+def test_a_title_that_opens_its_text_is_no_statement(library_of):
+    title = "Bees carry pollen to hives."
+    library = library_of([{"id": "a", "title": title, "text": f"{title} Wasps hunt flies."}])
+    assert (library.facts(action="carry").total, library.facts(action="hunt").total) == (0, 1)
+
+
+def test_a_file_of_one_sentence_still_states_it(library_of, tmp_path):
+    (tmp_path / "note.txt").write_text("Bees carry pollen to hives.\n")
+    library = library_of({"a": "Wasps hunt flies."})
+    library.index(tmp_path / "note.txt")
+    assert library.facts(action="carry").total == 1
+
+
 def test_a_word_that_any_manual_uses_ranks_below_a_rarer_one_of_the_subject(library_of):
     uses = (
         "The default sets the output of {}. The output has a default. A checksum guards a packet."

@@ -19,7 +19,7 @@ from conspect.language.tokenizer import Span, tokenize
 from conspect.language.word_features import MAX_TOKENS
 from conspect.records import Analysis, Argument, Document, Frame, Sentence, Token
 
-VERSION = "5"
+VERSION = "6"
 """Changes with the weights, or with any rule that changes results: kept analyses go stale."""
 
 SENTENCES_AT_ONCE = 2000  # More sentences make batches of more even length, and take more memory.

@@ -1,8 +1,9 @@
-"""Dictionary forms: the treebanks' exceptions first, then rules checked against a vocabulary."""
+"""Dictionary forms: exceptions and irregular forms, then rules checked against a vocabulary."""
 
 import re
 from collections.abc import Container, Mapping
 
+from conspect.language.irregular import PAST, PLURALS
 from conspect.language.tokenizer import is_literal
 
 _ENDINGS = {
@@ -23,7 +24,8 @@ _DROPPED_E = re.compile(
     r"|[^aeiou]ut|[^aeiou]o[dkt]|[cnv]it|[^l]let|ced|creat|^[^aeiou]*[aeiou][^aeiouwxy])$"
 )
 _NOT_INFLECTED = re.compile(r"(?:\d'?s|ss|(?:nom|mat|net|phys|polit|eth|ynam|nalyt|uist)ics)$")
-_VERB_PREFIX = re.compile(r"re-?|un|over|under|mis|out|with|fore|up")
+_MEN = re.compile(r".{2,}(?<![iu])men")  # not "specimen" or "lumen"
+_VERB_PREFIX = re.compile(r"(?:re-?|under|un|over|mis|out|with|fore|up)+")
 
 
 def lemma(word: str, tag: str, exceptions: Mapping[str, str], vocabulary: Container[str]) -> str:
@@ -36,12 +38,20 @@ def lemma(word: str, tag: str, exceptions: Mapping[str, str], vocabulary: Contai
     lower = word.lower()
     if (exception := exceptions.get(f"{lower} {tag}")) and tag != "NNPS":
         return exception
-    prefix = _VERB_PREFIX.match(lower) if tag in ("VBD", "VBN") else None
-    root = lower[prefix.end() :] if prefix and not lower.endswith("ed") else ""
-    if prefix and len(root) > 2 and (exception := exceptions.get(f"{root} {tag}")):
-        return prefix[0] + exception
-    base = _without_ending(lower, _ENDINGS.get(tag, ""), vocabulary)
+    base = _irregular(lower, tag) or _without_ending(lower, _ENDINGS.get(tag, ""), vocabulary)
     return word[: len(base)] if tag == "NNPS" and lower.startswith(base) else base
+
+
+def _irregular(word: str, tag: str) -> str | None:
+    """Compounds follow their last part, as "rebuilt" and "chairwomen" do."""
+    if tag == "NNS":
+        return word[:-2] + "an" if _MEN.fullmatch(word) else PLURALS.get(word)
+    if tag not in ("VBD", "VBN"):
+        return None
+    prefix = _VERB_PREFIX.match(word)
+    if prefix and (root := PAST.get(word[prefix.end() :])):
+        return prefix[0] + root
+    return PAST.get(word)
 
 
 def _without_ending(word: str, ending: str, vocabulary: Container[str]) -> str:
