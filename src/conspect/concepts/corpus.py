@@ -11,6 +11,7 @@ from conspect.concepts.columns import ColumnTable, TableSpec
 from conspect.concepts.phrases import MENTIONS
 from conspect.concepts.quotes import quote
 from conspect.concepts.results import Quote
+from conspect.garbage import collecting_later
 from conspect.indexing.stages import Stage, stage_results
 from conspect.records import Document
 from conspect.store.arrays import Arrays
@@ -66,7 +67,7 @@ def _stage(spec: TableSpec) -> Stage:
 
 
 def _read_rows(spec: TableSpec, analysed: list[tuple[Document, bytes]]) -> list[bytes]:
-    from conspect.language.analysis import collecting_later, unpack
+    from conspect.language.analysis import unpack
 
     with collecting_later():
         return [spec.pack(document, unpack(document.id, packed)) for document, packed in analysed]

@@ -16,15 +16,11 @@ from conspect.extraction.models import ExtractionModel, load
 from conspect.extraction.relations.kernel_ridge import RelationModel
 from conspect.extraction.results import Event, Extracted, Extraction, Relation
 from conspect.extraction.syntax import Tree, trees_of
+from conspect.garbage import collecting_later
 from conspect.indexing.frames import FRAMES
 from conspect.indexing.stages import BATCH_CHARACTERS, stage_results
 from conspect.indexing.workers import Workers, batched
-from conspect.language.analysis import (
-    analyze_many,
-    analyze_many_with_states,
-    collecting_later,
-    unpack,
-)
+from conspect.language.analysis import analyze_many, analyze_many_with_states, unpack
 from conspect.language.lexicon import Floats
 from conspect.language.network import LATEST
 from conspect.records import Analysis, Document

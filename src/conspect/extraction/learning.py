@@ -39,9 +39,10 @@ from conspect.extraction.relations.fitting import fit_relations
 from conspect.extraction.results import UNNAMED, Learned, Unreached, check_role
 from conspect.extraction.syntax import Tree, trees_of
 from conspect.extraction.wide_and_deep import Inputs, Ints, bounds_of
+from conspect.garbage import collecting_later
 from conspect.indexing.frames import analyze_all
 from conspect.indexing.workers import Workers
-from conspect.language.analysis import analyze_many_with_states, collecting_later
+from conspect.language.analysis import analyze_many_with_states
 from conspect.language.lexicon import Floats
 from conspect.output.files import replacing
 from conspect.records import Analysis, Document

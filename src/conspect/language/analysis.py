@@ -1,16 +1,15 @@
 """What does each sentence say? From raw text to tokens, trees and frames, with offsets."""
 
-import gc
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice, pairwise
 from operator import attrgetter
 
 import numpy as np
 import orjson
 
+from conspect.garbage import collecting_later
 from conspect.language.decoding import Floats
 from conspect.language.detection import is_english
 from conspect.language.network import LATEST, Network, Predictions, network
@@ -51,18 +50,6 @@ def analyze_many_with_states(
     states = np.concatenate([np.empty((0, model.state_width), np.float32), *parts])
     counts = [sum(len(s.tokens) for s in analysis.sentences) for analysis in analyses]
     return list(zip(analyses, np.split(states, np.cumsum(counts, dtype=int))[:-1], strict=True))
-
-
-@contextmanager
-def collecting_later() -> Iterator[None]:
-    """A batch makes many objects and no cycles, so searching it for cycles only costs time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 @collecting_later()

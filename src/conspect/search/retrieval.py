@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from conspect.errors import InputError
+from conspect.garbage import collecting_later
 from conspect.indexing.workers import Workers
 from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.languages import ENGLISH
@@ -143,6 +144,7 @@ def ranking_of(request: Request, n: int) -> Ranking:
     return list(zip(request.snapshot.ids_of(top.rows), top.scores.tolist(), strict=True))
 
 
+@collecting_later()
 def _rank_together(batch: str, request: Request, n: int, texts: Sequence[str]) -> list[Ranking]:
     queries = parse_for(request, texts)
     rows, scores = load(batch)(request, queries, n)
