@@ -46,6 +46,7 @@ WRAPPED = "The committee met on Monday and decided that the new rules of\nAcme C
         ("He left the U.S. The U.S. Army stayed.", ["He left the U.S.", "The U.S. Army stayed."]),
         ('"Why?" she asked. "Go." He went.', ['"Why?" she asked.', '"Go."', "He went."]),
         ("It costs 3.50 now.[2] Pay it.", ["It costs 3.50 now.[2]", "Pay it."]),
+        ("It rained.⁶⁴ Rivers rose.", ["It rained.⁶⁴", "Rivers rose."]),
         ("Call the panic! macro. Then stop.", ["Call the panic! macro.", "Then stop."]),
         ("Indexes help.. Users agree..", ["Indexes help..", "Users agree.."]),
         ("Count 1 .. N, or wait... Monday came.", ["Count 1 .. N, or wait... Monday came."]),

@@ -71,6 +71,7 @@ CASES = {
     "The mayor explained that the firm bought the factory.": (False, "explain"),
     "According to the mayor, the firm bought the factory.": (False, "according to"),
     "The firm buys factories according to their size.": (False, ""),
+    "It seems that the bank lent money, and the firm bought the factory.": (False, "seem"),
     "Perhaps the bank lent money, and the firm bought the factory.": (False, "perhaps"),
 }
 
@@ -145,6 +146,11 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("The king was exiled and replaced by his brother.", "exile", None),
         ("On Windows, shells expand names, and editors hide extensions.", "hide", None),
         ("Scripts use the :command-line:`grep` tool.", "use", "Scripts use the grep tool"),
+        ("The filter makes noise by using the Lightness, Chroma, Hue color model.", "make", None),
+        ("Pixels have values from 0 (unselected) to 255 (fully selected).", "have", None),
+        ("The call returns a basis of span (A).", "return", None),
+        ("Acme, a bank, bought Zed.", "buy", "Acme bought Zed"),
+        ("Files keep a date (by default. Tools reset it.)", "keep", "Files keep a date"),
         ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",
@@ -224,6 +230,7 @@ def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(libr
         "list": "A manifest lists files in lines of the form...",
         "reduce": "The proposed algorithm reduces network latency.",
         "share": "In their approach, routers share routing tables.",
+        "limit": '"MaxIter" limits the number of iterations in an optimization.',
         "translate": "A compiler translates programs written in C. Object files hold the result.",
     }
     library = library_of({text: text for text in sound} | doubtful)

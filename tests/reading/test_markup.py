@@ -219,3 +219,17 @@ def test_a_manuals_page_keeps_whole_sentences_and_loses_its_navigation(read):
         "<p>The <acronym>SQL</acronym> standard has four levels.</p>"
     )
     assert read("a.html", page)[0].text.strip() == "The SQL standard has four levels."
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        '<a id="DOCF3" href="#FOOT3"><sup>3</sup></a>',
+        '<a href="#ftn.a" class="footnote"><sup class="footnote">[3]</sup></a>',
+        '<a href="#fn3" class="footnote-ref" role="doc-noteref"><sup>3</sup></a>',
+        '<sup class="footnote-ref"><a href="#fn3">3</a></sup>',
+    ],
+)
+def test_a_link_to_a_footnote_is_no_exponent(read, link):
+    page = f'<p>It holds 10{link} cells in a <a href="#area">cm<sup>2</sup></a>.</p><p>3. Or so.'
+    assert read("a.html", page)[0].text.strip() == "It holds 10 cells in a cm².\n\n3. Or so."

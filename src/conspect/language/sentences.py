@@ -29,7 +29,9 @@ _LINE_START = re.compile(
     re.VERBOSE,
 )
 _CELL = re.compile(r"(?:[^|\\]|\\.)++")
-_STOP = re.compile(r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\])*+\s++(?=[\"'“‘(\[*_`$]*+(\w{0,12}))")
+_STOP = re.compile(
+    r"([.!?…]++)([\"'”’)\]*_]*+)(?:\[\d{1,3}\]|[⁰¹²³⁴-⁹])*+\s++(?=[\"'“‘(\[*_`$]*+(\w{0,12}))"
+)
 _WIDE_STOP = re.compile(r"[。！？।؟]++[」』”’）]*+")  # no space need follow these
 _RUN_IN = re.compile(  # a heading on its text's line, unlike "Abstract Syntax Trees are…"
     r"(Abstract|ABSTRACT)(?:\s*+[.:—–]\s*+|\s++(?=[A-Z][\w-]*+,?\s(?!is\b|are\b)[a-z]))(?=\w)"

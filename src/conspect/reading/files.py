@@ -41,7 +41,7 @@ from conspect.reading.tables.sheets import TABLES, parse_sheets
 from conspect.reading.text import decode, suffix_of, unzipped
 from conspect.records import Columns, Document, Skipped
 
-VERSION = 9
+VERSION = 10
 """Raised whenever the same bytes would give other text or passages, so that they are reread."""
 
 _FORWARDS = 2  # messages may lie this much deeper in one another than archives may

@@ -29,7 +29,7 @@ _ADDED = ("appos", "acl:relcl", "advcl:relcl")
 _REMARKS = frozenset({*_ADDED, "discourse"})
 _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
 # As in "reticulum (ER)-anchored", and a call that is written "max (a, b)".
-_OF_A_NAME = re.compile(r"\((?:[^()]{1,40}\)-\w|[a-z_]\w*(?:, \w+)*\))")
+_OF_A_NAME = re.compile(r"\((?:[^()]{1,40}\)-\w|(?:[a-z_]\w*|[A-Z])(?:, \w+)*\))")
 _CITATION = re.compile(  # such as [4, 13] and [Bowers 2002], and not "a[1]" or the range [0, 1]
     r"(?<=[\s.,;”\"])\[(?:[1-9]\d{0,2}(?:\s?[,–-]\s?\d{1,3})*|[A-Z][^\[\]]{1,40}(?:19|20)\d\d[a-z]?)\]"
 )
@@ -158,8 +158,16 @@ def _is_remark(tree: DependencyTree, at: int) -> bool:
         return False
     if token.deprel == "appos":  # which may be an item of a list: "a number, string or name"
         listed = tree.under(at, "conj") or tree.under(token.head, "conj")[-1:] > [at]
+        listed = listed or _goes_on(tree, tree.subtree(at)[-1])
         return not listed or tree.words[opening[0]] == "("
     return all(tree.words[one] != "that" for one in opening)  # which only restricts
+
+
+def _goes_on(tree: DependencyTree, last: int) -> bool:
+    """Whether a comma and a noun follow, as they do "Saturation" in "Hue, Saturation, Value"."""
+    after = last + 1 + (tree.words[last] != ",")
+    is_noun = after < len(tree.tokens) and tree.tokens[after].upos in ("NOUN", "PROPN")
+    return is_noun and tree.words[after - 1] == ","
 
 
 def _bracketed(tree: DependencyTree, head: int) -> set[int]:
@@ -173,7 +181,9 @@ def _bracketed(tree: DependencyTree, head: int) -> set[int]:
             if not _opens_a_part(tree, opened):
                 found.update((opened, at) if opened < head < at else range(opened, at + 1))
             opened = None
-    return found if opened is None else found | {opened}
+    if opened is not None:  # and closed in a later sentence
+        found.update([opened] if opened < head else range(opened, len(tree.words)))
+    return found
 
 
 def _cited(tree: DependencyTree) -> set[int]:
@@ -188,12 +198,13 @@ def _cited(tree: DependencyTree) -> set[int]:
 
 
 def _opens_a_part(tree: DependencyTree, at: int) -> bool:
-    """Whether a bracket is needed, as in "f(x)", "a (key, value) pair" and "text (up to 9 MB)"."""
+    """Whether a bracket is needed, as in "f(x)", "a (x, y) pair", "0 (off)" and "(up to 9)"."""
     if at <= 0 or tree.words[at] != "(":
         return False
     start = tree.tokens[at].start
     attached = not tree.text[start - 1].isspace() or bool(_OF_A_NAME.match(tree.text, start))
-    return attached or tree.words[at - 1] in _BEFORE_A_PHRASE or tree.word(at + 1) in _RESTRICTING
+    awaited = tree.words[at - 1] in _BEFORE_A_PHRASE or tree.words[at - 1].isdigit()
+    return attached or awaited or tree.word(at + 1) in _RESTRICTING
 
 
 def _runs(tree: DependencyTree, kept: set[int], bracketed: set[int]) -> list[tuple[int, int]]:

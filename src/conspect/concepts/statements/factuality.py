@@ -236,7 +236,8 @@ def _coordinated(
         return [_condition(tree, at)], False
     alternative = _is_alternative(tree, at)
     reported = [one for one in tree.under(first, "ccomp") if first < one < at]
-    if reported and not tree.is_set_off(at):  # "denied that A and B": B may be denied too
+    # In "denied that A and B" and "It seems that A, and B", B may be under the verb too.
+    if reported and (tree.under(first, "expl") or not tree.is_set_off(at)):
         return [*_own_hedges(tree, first), tree.lemmas[first]], False
     if tree.under(at, *SUBJECTS) or tree.is_finite(at):
         shared = _conditions(tree, first) + _hedges_among(tree, first, _fronted(tree, first))

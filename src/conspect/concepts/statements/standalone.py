@@ -24,8 +24,8 @@ _POINTING_BACK = re.compile(
     # Phrases that stand for something said before:
     r"\b(?:the (?:other|latter|former|following|two|first|second|third|last|next|previous)"
     r"|(?<!of )the same(?!.* as )|^an? (?:second|third|final|last)|^\w+ another|any other|preceding"
-    r"|both (?!.*\band\b)|the (?:present|proposed|resulting)"
-    r"|such (?!as )|(?:similar|related)(?! to)|additional|further|in question|at the (?:time|point)"
+    r"|both (?!.*\band\b)|the (?:present|proposed|resulting)|at the (?:time|point)"
+    r"|such (?!as )|(?:similar|related)(?! to)|additional(?:ly)?|further|in question"
     r"|them|(?:for|of|to|in|on|with|from|by) it|(?:above|below)(?! (?:an?|the|its|their|\d+)\b)"
     # Words that link the sentence to the last one, or to the next:
     r"|again|then|later|earlier|thus|hence|therefore|accordingly|in turn|as usual|in addition"
@@ -36,6 +36,7 @@ _POINTING_BACK = re.compile(
 )
 _RUN_ON = re.compile(r"\s(?:[a-z]+\s[A-Z]|etc)\.\s+[A-Z][a-z]+\s[a-z]")  # "in C. Each file is"
 _FORMULA = re.compile(r"\\[(\[]")  # whose symbols the text around it has introduced
+_LABEL = re.compile(r'["“][^"”]+["”] (?!is\b|are\b)')  # of an option: "Size" sets the width
 _CONTINUING = re.compile(r"\W*(?:As a result|Then|Now|Next|Later|In (?:this|that|either)|Here)\b")
 
 
@@ -56,7 +57,9 @@ def points_elsewhere(tree: SentenceInContext, kept: Sequence[int]) -> bool:
     if opening.deprel == "case" and tree.under(opening.head, "cop"):  # "On the right is a list"
         return True
     start, end = tree.sentence.start, tree.sentence.end
-    if _CONTINUING.match(tree.text, start) or _FORMULA.search(tree.text, start, end):
+    if _CONTINUING.match(tree.text, start) or _LABEL.match(tree.text, opening.start):
+        return True
+    if _FORMULA.search(tree.text, start, end):
         return True
     return _POINTING_BACK.search(" ".join(words)) is not None
 

@@ -53,8 +53,12 @@ _MOST_RULES = 300  # that hide something; each costs a pass over the page
 _UNSEEN = (
     "script, style, template, del, rp, rt, svg, iframe, select, button, nav, [role=navigation], "
     "[role=search], [role=contentinfo], body > footer, "
-    "li:has(> a[hreflang][lang]), .noprint, .headerlink, .mw-editsection, sup.reference, "
+    "li:has(> a[hreflang][lang]), .noprint, .headerlink, .mw-editsection, "
     ".katex-html, .navheader, .navfooter, .nav-panel"
+)
+_FOOTNOTE_LINKS = (
+    "[role=doc-noteref], sup.reference, a.footnote, .footnote-ref, a.footnote-reference, "
+    "a[href^='#FOOT'] > sup"
 )
 _INLINE_TAGS = """
     a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd label mark nobr output
@@ -177,7 +181,8 @@ def _rules(css: str) -> list[tuple[str, str]]:
 
 
 def _add_page(page: LexborHTMLParser, draft: Draft) -> Draft:
-    for node in reversed(page.css(_UNSEEN)):  # inner ones first, while they are still in the tree
+    dropped = page.css(f"{_UNSEEN}, {_FOOTNOTE_LINKS}")
+    for node in reversed(dropped):  # inner ones first, while they are still in the tree
         node.decompose()
     mains = page.css("main, [role=main]")
     root = mains[0] if len(mains) == 1 and mains[0].text(strip=True) else page.body
