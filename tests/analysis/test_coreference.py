@@ -33,6 +33,11 @@ def test_a_person_goes_by_a_surname_and_a_body_by_its_initials():
     assert chains(text) == {"Ana Ruiz": ["Ruiz", "she"], "Road Safety Board": ["RSB", "RSB"]}
 
 
+def test_an_acronym_is_not_sure_of_a_name_that_lacks_one_of_its_words():
+    text = "We use generic Segmentation Offload (GSO) here. The kernel enables GSO."
+    assert chains(text, sure=True) == {"Segmentation Offload": []}
+
+
 def test_names_that_begin_alike_stay_apart():
     text = "Norton Co sold Norton Abrasives Ltd to Acme Corp and Zed Inc."
     assert list(chains(text)) == ["Norton Co", "Norton Abrasives Ltd", "Acme Corp", "Zed Inc"]

@@ -25,6 +25,8 @@ from conspect.language.tokenizer import tokenize
         ),
         ("Call `f(a, b)` when $x > 1$.", "Call|`f(a, b)`|when|$x > 1$|."),
         ("A **bold** [link](a.md) <em>here</em>", "A|bold|link|here"),
+        ('A _bold word_, _"said"_ __init__ _x', 'A|bold|word|,|"|said|"|__init__|_x'),
+        ("They said\n> > so if x is\n> 5", "They|said|so|if|x|is|>|5"),
         ("2 * 3 -- wait... what?!", "2|*|3|--|wait|...|what|?!"),
         ("o\u0301rga\u0303os \x1b数据库", "o\u0301rga\u0303os|数据库"),
     ],

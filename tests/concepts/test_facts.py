@@ -72,6 +72,7 @@ CASES = {
     "According to the mayor, the firm bought the factory.": (False, "according to"),
     "The firm buys factories according to their size.": (False, ""),
     "It seems that the bank lent money, and the firm bought the factory.": (False, "seem"),
+    "The firm buys the factory, subject to the bank being willing.": (False, "on condition"),
     "Perhaps the bank lent money, and the firm bought the factory.": (False, "perhaps"),
 }
 
@@ -151,6 +152,17 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("The call returns a basis of span (A).", "return", None),
         ("Acme, a bank, bought Zed.", "buy", "Acme bought Zed"),
         ("Files keep a date (by default. Tools reset it.)", "keep", "Files keep a date"),
+        ("Workers (later than version 3) send their variables.", "send", None),
+        ("Drivers use polling (with the exception of alarms).", "use", None),
+        ("The coef_ attribute holds the weights that the _solver function found.", "hold", None),
+        ("A _smart pointer_ owns its _target_.", "own", "A smart pointer owns its target"),
+        ("> Free markets\n> reward thrift.", "reward", "Free markets reward thrift"),
+        ("Kubernetes_ runs containers [#k]_.", "run", "Kubernetes runs containers"),
+        (
+            "Every finished :ref:`build<all-builds>` sends a report about all the `Step`\\s that failed.",
+            "send",
+            "Every finished build sends a report about all the Steps that failed",
+        ),
         ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",
@@ -231,6 +243,8 @@ def test_an_overview_withholds_what_needs_its_context_and_a_search_finds_it(libr
         "reduce": "The proposed algorithm reduces network latency.",
         "share": "In their approach, routers share routing tables.",
         "limit": '"MaxIter" limits the number of iterations in an optimization.',
+        "aid": "Racism aids the consolidation of elite power . . .",
+        "utilise": 'Capitalism "utilises technology for capitalist ends.',
         "translate": "A compiler translates programs written in C. Object files hold the result.",
     }
     library = library_of({text: text for text in sound} | doubtful)

@@ -123,6 +123,12 @@ def test_a_glossary_defines_by_its_layout(library_of, tmp_path):
     assert entry.definition == "Tuple (row): A collection of attributes in a fixed order."
 
 
+def test_a_definition_loses_its_emphasis_and_the_marks_of_its_quotation(library_of):
+    text = "> A _pointer_ is a variable that\n> holds an address.\n\nPrograms copy each pointer."
+    entry = library_of({"a": text}).words_define("pointer")
+    assert (entry.definition, entry.count) == ("A pointer is a variable that holds an address.", 2)
+
+
 def test_a_path_and_an_abbreviation_hold_no_concept(library_of):
     texts = {one: f"Daemons read /dev for {one} disks, tapes, etc. at night." for one in TOPICS}
     found = names(library_of(texts).concepts())

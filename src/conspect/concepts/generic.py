@@ -22,11 +22,11 @@ QUANTITIES = word_set(
 GENERIC_NOUNS = QUANTITIES | word_set(
     """
     ability addition answer approach article aspect attention author basis beginning bottom case
-    cause century challenge change chapter choice circumstance column comparison concept conclusion
-    consequence context contrast course criterion day decade decline decrease definition degree
-    description detail diagram difference direction discussion effect end everybody exercise
+    cause century challenge change chapter choice circumstance cit column comparison concept
+    conclusion consequence context contrast course criterion day decade decline decrease definition
+    degree description detail diagram difference direction discussion effect end everybody exercise
     explanation extent fact factor feature fig fig. figure finding findings focus form front
-    functionality glossary goal hand hour idea illustration impact implementation importance
+    functionality glossary goal hand hour ibid idea illustration impact implementation importance
     increase instance introduction issue item key left lesson level line link look manner matter
     meaning method middle minute module moment month name need nobody note nothing objective one
     opposite option order outcome outline overview page panel paper paradigm paragraph pattern

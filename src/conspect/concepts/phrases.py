@@ -275,4 +275,4 @@ def _modifies(key: str, token: Token) -> bool:
     return token.upos in ("NOUN", "PROPN", "ADJ") or token.deprel in ("amod", "compound")
 
 
-MENTIONS = TableSpec("phrases", 32, PhraseMention, mentions)
+MENTIONS = TableSpec("phrases", 33, PhraseMention, mentions)

@@ -6,10 +6,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from conspect.concepts.results import Quote
+from conspect.language.markup import starred, unquoted
 from conspect.records import Document
 
 _MARKS = re.compile(
-    r"(?:(?::[a-z-]+)+:|\{[a-z]+\})?`+[~!]?(?P<code>[^`]*?)(?:\s<[^`<>]*>)?`+_*|`"
+    r"(?P<role>(?::[a-z-]+)+:|\{[a-z]+\})?`+[~!]?(?P<code>[^`]*?)"
+    r"(?:(?(role)(?<=[^`])\s?|\s)<[^`<>]*>)?`+_*(?:\\ ?)?|`"
+    r"|\s?\[[#\w-]+\]_|\b(?P<target>[A-Z][a-z][^\W_]*+)_(?!\w)"  # a footnote and a link of reST
     r"|(?:\[(?P<link>[^\[\]]*))?\]\([^()]*\)|"
     r"(?<!/)(?!\*[./]\w)"  # a wildcard in a path
     r"(?:(?<![\w*])\*+(?=[^\s*,;)])|(?<=[^\s*])\*+(?![\w*]))"
@@ -55,9 +58,9 @@ _FAULTS = [
 
 def spelled(text: str, start: int, end: int) -> str:
     """A span on one line, without the marks of code, emphasis and links."""
-    span = text[start:end]
-    if "`" in span or "*" in span or "](" in span:
-        span = _MARKS.sub(lambda found: found["code"] or found["link"] or "", span)
+    span = unquoted(starred(text, start, end))
+    if "`" in span or "*" in span or "_" in span or "](" in span:
+        span = _MARKS.sub(r"\g<code>\g<target>\g<link>", span)
     return " ".join(span.split()).rstrip(",;")
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from conspect.language.markup import unquoted
+
 Scheme = Literal["tf", "ctf", "df", "combined", "cog"]
 
 Level = Literal["one", "unreferenced", "main", "container", "referenced"]
@@ -32,7 +34,7 @@ class Quote:
     @property
     def line(self) -> str:
         """The text on one line. A glossary's term, which had a line of its own, gets a colon."""
-        return " ".join(_HEADWORD.sub(r"\1: ", self.text).split())
+        return " ".join(_HEADWORD.sub(r"\1: ", unquoted(self.text)).split())
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from conspect.records import Sentence
 SUBJECTS = ("nsubj", "nsubj:pass", "csubj", "csubj:pass", "expl")
 
 _FINITE = ("VBZ", "VBP", "VBD", "MD")
+_PAIRS = (("(", ")"), ("[", "]"), ("“", "”"))
 _SETTING_OFF = frozenset({",", "(", "—", "–", "--"})
 
 
@@ -75,11 +76,13 @@ class DependencyTree:
         return self.words[at] in ("-", "--") and apart and self.text[end : end + 1].isalnum()
 
     def is_cut_off(self, tokens: Sequence[int]) -> bool:
-        """Whether these tokens leave a bracket unmatched, or end where the text trails off."""
+        """Whether these tokens leave a bracket or quotation open, or end where text trails off."""
         words = [self.words[at] for at in tokens]
-        unmatched = any(words.count(left) != words.count(right) for left, right in ("()", "[]"))
-        trailing = self.words[-1].endswith(("..", "…")) and self.word(len(self.words) - 2) != ","
-        return unmatched or (trailing and tokens[-1] >= len(self.words) - 2)
+        unmatched = any(words.count(left) != words.count(right) for left, right in _PAIRS)
+        unmatched = unmatched or words.count('"') % 2 == 1
+        last = max((at for at, word in enumerate(self.words) if word.strip(".…")), default=0)
+        trailing = "".join(self.words[last + 1 :]) not in ("", ".") and self.words[last] != ","
+        return unmatched or (trailing and tokens[-1] >= last)
 
     def _verbs(self, head: int) -> list[int]:
         return [head, *self.under(head, "aux", "aux:pass", "cop")]

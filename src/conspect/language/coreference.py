@@ -199,9 +199,8 @@ def _name_chains(
         if len(spelled) > len(chain.words):
             chain.name, chain.words = name, spelled
         same = chain.words == spelled
-        typed = (
-            chain.is_person or chain.words[-1] in LEGAL_FORMS or _is_acronym(spelled, chain.words)
-        )
+        spelled_out = _is_acronym(spelled, chain.words) and len(spelled[0]) <= len(chain.words)
+        typed = chain.is_person or chain.words[-1] in LEGAL_FORMS or spelled_out
         chain.mentions.append(name._replace(sure=same or (typed and len(known) == 1)))
     return chains
 

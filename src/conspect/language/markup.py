@@ -1,4 +1,4 @@
-"""The one scanner of code fences, and the one pattern of a word. It imports no numeric library."""
+"""Markup in a text: code fences, emphasis and quotations. It imports no numeric library."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ WORD = re.compile(r"[\w\u0300-\u036f]+")
 """Letters, digits and underscores, with any combining accents."""
 
 MOST_NESTING = 10  # of directives within directives; deeper ones are taken as code
+LONGEST_EMPHASIS = 1000  # characters between two underscores
 
 _FENCE = r"([ \t>]*+(`{3,}+|~{3,}+|:{3,}+(?= ?\{)|\$\$(?=[ \t]*+\r?$))([^`\n]*+)$)"
 _OPENING = re.compile(f"^{_FENCE}", re.MULTILINE)
@@ -21,6 +22,11 @@ _DIRECTIVE = re.compile(r" *\{([\w-]+)\}")
 _CODE_DIRECTIVE = re.compile("code|math|literal|raw|eval|toctree|mermaid")
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*+\n)++")
 _BACKTICKS = re.compile("`{3,}")
+_QUOTING = re.compile(r"(?<=\n)[ \t]*+>[ \t>]*+(?![\d=$]|[-.]\d)")  # and not a wrapped "x > 5"
+_UNDERSCORED = re.compile(
+    rf"""_(?<![^\s("“\[*]_)(?!\s)((?:[^_`\n]|\n(?!\s*?\n)){{1,{LONGEST_EMPHASIS}}}+)(?<!\s)_"""
+    r"""(?![^\s.,;:!?)"”'’\]*—–-])"""
+)
 
 
 class Fenced(NamedTuple):
@@ -113,6 +119,20 @@ def prose_spans(text: str) -> list[tuple[int, int]]:
 def without_code(text: str) -> str:
     """The text without its `code_blocks`."""
     return "".join(text[start:end] for start, end in prose_spans(text))
+
+
+def unquoted(span: str) -> str:
+    """A span with spaces for the marks that open the later lines of a block quotation."""
+    return _QUOTING.sub(lambda marks: " " * len(marks[0]), span) if ">" in span else span
+
+
+def starred(text: str, start: int, end: int) -> str:
+    """A span in which emphasis is by asterisks, even where only one of its underscores is there."""
+    if text.find("_", start, end) < 0:
+        return text[start:end]
+    first = max(start - LONGEST_EMPHASIS, 0)
+    around = _UNDERSCORED.sub(r"*\1*", text[first : end + LONGEST_EMPHASIS])
+    return around[start - first : end - first]
 
 
 def fenced(code: str, language: str = "") -> str:

@@ -337,4 +337,4 @@ class _ClauseReader(SentenceInContext):
         return patient.head in owners and patient.deprel in _OBJECTS
 
 
-CLAUSES = TableSpec("clauses", 30, Clause, clauses)
+CLAUSES = TableSpec("clauses", 31, Clause, clauses)

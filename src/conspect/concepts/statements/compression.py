@@ -24,7 +24,13 @@ _JOINING = GRANTING | word_set("and but that so yet")
 _BEFORE_A_PHRASE = word_set(", a an the of or and as")
 _BEFORE_A_VALUE = word_set(", : = array interval list range reference shape size value vector")
 _BEFORE_A_CITATION = ("NOUN", "PROPN", "ADJ", "ADV", "PUNCT")
-_RESTRICTING = word_set("but except excluding if not only unless until up when without")
+_RESTRICTING = word_set(
+    """
+    after apart assuming before but except excluding if not only provided since unless until up when
+    where while without
+    """
+)
+_BOUNDING = re.compile(r"\((?:\w+ than|at (?:least|most)|with the exception|subject to)\b")
 _ADDED = ("appos", "acl:relcl", "advcl:relcl")
 _REMARKS = frozenset({*_ADDED, "discourse"})
 _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
@@ -204,7 +210,8 @@ def _opens_a_part(tree: DependencyTree, at: int) -> bool:
     start = tree.tokens[at].start
     attached = not tree.text[start - 1].isspace() or bool(_OF_A_NAME.match(tree.text, start))
     awaited = tree.words[at - 1] in _BEFORE_A_PHRASE or tree.words[at - 1].isdigit()
-    return attached or awaited or tree.word(at + 1) in _RESTRICTING
+    restricts = tree.word(at + 1) in _RESTRICTING or bool(_BOUNDING.match(tree.text, start))
+    return attached or awaited or restricts
 
 
 def _runs(tree: DependencyTree, kept: set[int], bracketed: set[int]) -> list[tuple[int, int]]:

@@ -53,7 +53,7 @@ UNSTATED = frozenset(
 )
 """Hedges under which a clause is not what its sentence says."""
 
-_SUPPOSING = frozenset({("long", "as"), ("in", "case"), ("providing", "that")})
+_SUPPOSING = frozenset({("long", "as"), ("in", "case"), ("providing", "that"), ("subject", "to")})
 _TOLD = ("it", "i", "we")
 _COMPLEMENTS = ("xcomp", "ccomp", "csubj", "csubj:pass", "advcl", "acl")
 

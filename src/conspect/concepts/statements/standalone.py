@@ -126,7 +126,6 @@ def statement_features(
         "other things": "other" in words and not {"each", "than", "unlike", "like"} & {*words},
         "support verb": tree.lemmas[top] in SUPPORT_VERBS,
         "compares with nothing": compares and "than" not in words,
-        "open quotation": sum(map(words.count, '"“”')) % 2,
     }
     slots = {
         "predicate": [tree.lemmas[top]],
