@@ -49,6 +49,7 @@ WRAPPED = "The committee met on Monday and decided that the new rules of\nAcme C
         ('"Why?" she asked. "Go." He went.', ['"Why?" she asked.', '"Go."', "He went."]),
         ("It costs 3.50 now.[2] Pay it.", ["It costs 3.50 now.[2]", "Pay it."]),
         ("It rained.⁶⁴ Rivers rose.", ["It rained.⁶⁴", "Rivers rose."]),
+        ("#. Save it.\n#. Quit.", ["Save it.", "Quit."]),
         ("Call the panic! macro. Then stop.", ["Call the panic! macro.", "Then stop."]),
         ("Indexes help.. Users agree..", ["Indexes help..", "Users agree.."]),
         ("Count 1 .. N, or wait... Monday came.", ["Count 1 .. N, or wait... Monday came."]),

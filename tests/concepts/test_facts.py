@@ -159,10 +159,11 @@ def test_what_a_sentence_does_not_assert_is_marked_and_keeps_its_qualifiers(libr
         ("> Free markets\n> reward thrift.", "reward", "Free markets reward thrift"),
         ("Kubernetes_ runs containers [#k]_.", "run", "Kubernetes runs containers"),
         (
-            "Every finished :ref:`build<all-builds>` sends a report about all the `Step`\\s that failed.",
+            "Each :ref:`build<all-builds>` sends a report about all the `Step`\\s that failed.",
             "send",
-            "Every finished build sends a report about all the Steps that failed",
+            "Each build sends a report about all the Steps that failed",
         ),
+        ("The search [Storn1997]_ selects new points.", "select", "The search selects new points"),
         ("A lamp gives light, is cheap and lasts for years.", "give", "A lamp gives light"),
         (
             "The :func:`open` function returns a *file*.",

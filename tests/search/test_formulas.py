@@ -10,6 +10,8 @@ import pytest
 from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+import conspect
+
 MU, DELTA = 200, 0.6
 
 
@@ -48,6 +50,16 @@ def test_bm25_is_bm25s(made_up, texts, queries, k1, b):
 def test_skipping_postings_loses_no_hit(made_up, queries, n):
     every = made_up.rank(queries, 1000, ranker="bm25")
     assert made_up.rank(queries, n, ranker="bm25") == [full[:n] for full in every]
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 5])
+def test_a_batch_in_halves_ranks_each_query_as_it_would_alone(fast_course, monkeypatch, jobs):
+    queries = ["pointer address", '"for loop"', "the", "zzz", "array of strings"] * 121
+    alone = {query: fast_course.rank([query], ranker="bm25")[0] for query in set(queries)}
+    monkeypatch.setattr("conspect.search.retrieval.LEAST_HALVED", 2)
+    monkeypatch.setattr("conspect.search.retrieval.BATCH_QUERIES", 200)
+    with conspect.Library(fast_course.path, jobs=jobs) as library:
+        assert library.rank(queries, ranker="bm25") == [alone[query] for query in queries]
     assert made_up.rank(queries * 30, n, ranker="bm25") == [full[:n] for full in every] * 30
 
 

@@ -117,9 +117,10 @@ class Bm25:
         postings, curve, count = _postings(segment), self._curve(), len(out[0])
         is_ahead = count >= MANY_QUERIES and segment.size <= FEW_ROWS
         gains = self._gains(segment) if is_ahead else None
+        share = count if is_ahead and jobs == 1 else THREAD_QUERIES  # each call awaits the GIL
 
         def fill(first: int) -> None:
-            end = first + THREAD_QUERIES
+            end = first + share
             some, top = (
                 (asked[0][first : end + 1], *asked[1:]),
                 (out[0][first:end], out[1][first:end]),
@@ -130,10 +131,10 @@ class Bm25:
                 totals = np.zeros(segment.size, np.float32)
                 bm25_kernels.best_from_gains(postings, gains, eligible, some, totals, top)
 
-        if count <= THREAD_QUERIES:
+        if count <= share:
             fill(0)
         else:
-            list(in_threads(fill, range(0, count, THREAD_QUERIES), jobs))
+            list(in_threads(fill, range(0, count, share), jobs))
 
     def _gains(self, segment: Segment) -> Floats:
         """Every posting's gain, kept for the last parameters that were used."""

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
+from math import ceil
 
 import numpy as np
 
+from conspect.algebra.threads import in_threads
 from conspect.errors import InputError
 from conspect.garbage import collecting_later
 from conspect.indexing.workers import Workers
@@ -31,6 +34,7 @@ Ranking = list[tuple[str, float]]
 """Documents' ids with their scores, best first."""
 
 WEIGHED_CANDIDATES = 1000  # other attributes can lift a passage from this far down
+LEAST_HALVED = 3000  # queries; for fewer, a second batch costs more than it saves
 BATCH_QUERIES = 20_000  # parsed together, so that each of their words is stemmed once
 SIMILAR_TERMS = 60  # a document's strongest terms: more blur its subject, and cost time
 FOREIGN_SHARE = 0.9  # under 1, since a name's stem is not as rare in every language
@@ -129,8 +133,7 @@ def rank_documents(
     first = _filtered(snapshot, options, workers)
     batch = None if options.expand or options.weights else options.traits.batch
     if batch and n <= MOST_PRUNED:
-        batches = (texts[at : at + BATCH_QUERIES] for at in range(0, len(texts), BATCH_QUERIES))
-        return [ranking for some in batches for ranking in _rank_together(batch, first, n, some)]
+        return _rank_in_batches(batch, first, n, texts)
     rankings = []
     for text in texts:
         rankings.append(ranking_of(first.asking(text), n))
@@ -145,6 +148,18 @@ def ranking_of(request: Request, n: int) -> Ranking:
 
 
 @collecting_later()
+def _rank_in_batches(batch: str, request: Request, n: int, texts: Sequence[str]) -> list[Ranking]:
+    """Two batches share the cores, so that Python's work on one overlaps the other's kernel."""
+    if len(texts) < LEAST_HALVED:
+        return _rank_together(batch, request, n, texts)
+    cores, pairs = request.workers.cores(), ceil(len(texts) / BATCH_QUERIES / 2)
+    size = ceil(len(texts) / pairs / 2)
+    request = replace(request, workers=replace(request.workers, jobs=ceil(cores / 2)))
+    batches = (texts[at : at + size] for at in range(0, len(texts), size))
+    ranked = in_threads(partial(_rank_together, batch, request, n), batches, min(cores, 2))
+    return list(chain.from_iterable(ranked))
+
+
 def _rank_together(batch: str, request: Request, n: int, texts: Sequence[str]) -> list[Ranking]:
     queries = parse_for(request, texts)
     rows, scores = load(batch)(request, queries, n)

@@ -37,7 +37,8 @@ _SUBORDINATE = ("acl:relcl", "advcl:relcl", "advcl", "ccomp")
 # As in "reticulum (ER)-anchored", and a call that is written "max (a, b)".
 _OF_A_NAME = re.compile(r"\((?:[^()]{1,40}\)-\w|(?:[a-z_]\w*|[A-Z])(?:, \w+)*\))")
 _CITATION = re.compile(  # such as [4, 13] and [Bowers 2002], and not "a[1]" or the range [0, 1]
-    r"(?<=[\s.,;”\"])\[(?:[1-9]\d{0,2}(?:\s?[,–-]\s?\d{1,3})*|[A-Z][^\[\]]{1,40}(?:19|20)\d\d[a-z]?)\]"
+    r"(?<=[\s.,;”\"])\[(?:[1-9]\d{0,2}(?:\s?[,–-]\s?\d{1,3})*"
+    r"|[A-Z][^\[\]]{1,40}(?:19|20)\d\d[a-z]?)\](?!_)"  # `spelled` drops those of reST
 )
 _EDGE_MARKS = word_set(", ; : . ! - -- --- – — :: .. ... ....")
 
