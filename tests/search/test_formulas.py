@@ -50,6 +50,7 @@ def test_bm25_is_bm25s(made_up, texts, queries, k1, b):
 def test_skipping_postings_loses_no_hit(made_up, queries, n):
     every = made_up.rank(queries, 1000, ranker="bm25")
     assert made_up.rank(queries, n, ranker="bm25") == [full[:n] for full in every]
+    assert made_up.rank(queries * 30, n, ranker="bm25") == [full[:n] for full in every] * 30
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
@@ -60,7 +61,6 @@ def test_a_batch_in_halves_ranks_each_query_as_it_would_alone(fast_course, monke
     monkeypatch.setattr("conspect.search.retrieval.BATCH_QUERIES", 200)
     with conspect.Library(fast_course.path, jobs=jobs) as library:
         assert library.rank(queries, ranker="bm25") == [alone[query] for query in queries]
-    assert made_up.rank(queries * 30, n, ranker="bm25") == [full[:n] for full in every] * 30
 
 
 def test_windows_of_rows_lose_no_hit(library_of):
