@@ -60,3 +60,20 @@ with forked(lambda channel: time.sleep(30)), forked(stuck) as channel:
     os._exit(1)
 """) as process:
         process.communicate(timeout=20)
+
+
+def test_ctrl_c_ends_the_wait_though_another_thread_receives_it():
+    with started("""
+import signal
+def interrupt():
+    time.sleep(0.5)
+    signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+def batches():
+    yield [1]
+    threading.Thread(target=interrupt).start()
+try:
+    list(Workers(2).map_guarded(lambda batch: time.sleep(30), batches(), str))
+except KeyboardInterrupt:
+    print("stopped")
+""") as process:
+        assert process.communicate(timeout=20)[0] == "stopped\n"

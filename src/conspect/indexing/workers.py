@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +31,7 @@ INLINE_SECONDS = 1.0  # a job shorter than this is done before new processes wou
 FEW_BATCHES = 12  # of sentence analysis: threads finish so many before new processes would
 BATCHES_AHEAD = 6  # for each worker, so that none is idle while the caller waits for the disk
 CONNECT_SECONDS = 20
+WAKE_SECONDS = 0.5  # a wait notices a Ctrl-C that another thread received only when it ends
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +150,9 @@ class Workers:
                         waiting[-1] = (batch, submit(batch))
                     if not waiting:
                         return
-                    result = waiting[0][1].result()
+                    while not (oldest := waiting[0][1]).done():
+                        wait([oldest], WAKE_SECONDS)
+                    result = oldest.result()
                     yield waiting.popleft()[0], result
             except crash as error:
                 raise _CrashError(

@@ -22,7 +22,7 @@ _DIRECTIVE = re.compile(r" *\{([\w-]+)\}")
 _CODE_DIRECTIVE = re.compile("code|math|literal|raw|eval|toctree|mermaid")
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*+\n)++")
 _BACKTICKS = re.compile("`{3,}")
-_QUOTING = re.compile(r"(?<=\n)[ \t]*+>[ \t>]*+(?![\d=$]|[-.]\d)")  # and not a wrapped "x > 5"
+_QUOTING = re.compile(r"(?<=\n)[ \t]*+>[ \t>]*+(?![\d=$]|[-.]\d|[b-z]\b)")  # not a wrapped "x > 5"
 _UNDERSCORED = re.compile(
     rf"""_(?<![^\s("“\[*]_)(?!\s)((?:[^_`\n]|\n(?!\s*?\n)){{1,{LONGEST_EMPHASIS}}}+)(?<!\s)_"""
     r"""(?![^\s.,;:!?)"”'’\]*—–-])"""
