@@ -121,9 +121,7 @@ def phrases(text: str, sentence: Sentence) -> list[NounPhrase]:
             spans += [(first, end) for end in ends]
         elif first == last and following.xpos == "VBN" and following.head == last:
             spans.append((first, last + 1))  # "quantity demanded"
-    spans += [
-        span for last in {last for _, last in spans} for span in _full_form(text, tokens, last)
-    ]
+    spans += filter(None, [_full_form(text, tokens, last) for last in {end for _, end in spans}])
     named = (
         NounPhrase(term_key(keys[first : last + 1]), first, last)
         for first, last in sorted(set(spans))
@@ -223,14 +221,16 @@ def _acronym(term: str, text: str, end: int) -> str:
     return bracketed[1] if bracketed[1].lower() in initials else ""
 
 
-def _full_form(text: str, tokens: Sequence[Token], last: int) -> Iterator[tuple[int, int]]:
+def _full_form(text: str, tokens: Sequence[Token], last: int) -> tuple[int, int] | None:
     """The phrase that a bracket abbreviates, whatever its words: "large language model (LLM)"."""
     end = tokens[last].end
-    for first in range(last, -1, -1) if _BRACKETED.match(text, end) else ():
+    if not _BRACKETED.match(text, end):
+        return None
+    for first in range(last, -1, -1):
         words = term_key([text[tokens[first].start : end].lower()])
         if _WORDS.fullmatch(words) and _acronym(words, text, end):
-            yield from [(first, last)] * is_word(words.partition(" ")[0])
-            return
+            return (first, last) if is_word(words.partition(" ")[0]) else None
+    return None
 
 
 def _is_noun(key: str, token: Token) -> bool:

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from conspect.concepts.results import Quote
-from conspect.language.markup import starred, unquoted
+from conspect.language.markup import simplified
 from conspect.records import Document
 
 _MARKS = re.compile(
@@ -58,7 +58,7 @@ _FAULTS = [
 
 def spelled(text: str, start: int, end: int) -> str:
     """A span on one line, without the marks of code, emphasis and links."""
-    span = unquoted(starred(text, start, end))
+    span = simplified(text, start, end)
     if "`" in span or "*" in span or "_" in span or "](" in span:
         span = _MARKS.sub(r"\g<code>\g<target>\g<link>", span)
     return " ".join(span.split()).rstrip(",;")

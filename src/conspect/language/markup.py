@@ -126,13 +126,14 @@ def unquoted(span: str) -> str:
     return _QUOTING.sub(lambda marks: " " * len(marks[0]), span) if ">" in span else span
 
 
-def starred(text: str, start: int, end: int) -> str:
-    """A span in which emphasis is by asterisks, even where only one of its underscores is there."""
-    if text.find("_", start, end) < 0:
-        return text[start:end]
-    first = max(start - LONGEST_EMPHASIS, 0)
-    around = _UNDERSCORED.sub(r"*\1*", text[first : end + LONGEST_EMPHASIS])
-    return around[start - first : end - first]
+def simplified(text: str, start: int, end: int) -> str:
+    """A span, `unquoted` and with asterisks for any underscore of emphasis. Offsets are kept."""
+    span = text[start:end]
+    if "_" in span:  # whose partner may lie outside it
+        first = max(start - LONGEST_EMPHASIS, 0)
+        around = _UNDERSCORED.sub(r"*\1*", text[first : end + LONGEST_EMPHASIS])
+        span = around[start - first : end - first]
+    return unquoted(span)
 
 
 def fenced(code: str, language: str = "") -> str:

@@ -5,7 +5,7 @@ Markdown and HTML markup makes no token. Inline code and formulas make one token
 
 import re
 
-from conspect.language.markup import starred, unquoted
+from conspect.language.markup import simplified
 
 Span = tuple[int, int]
 
@@ -78,7 +78,7 @@ _PATTERN = re.compile(rf"\s*+(?:({_PLAIN})|(?:{_MARKUP})|({_TOKEN})|\Z)", re.VER
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Span]:
     """The tokens of the sentence `text[start:end]`, as offsets in `text`."""
-    matches = _PATTERN.finditer(unquoted(starred(text, start, len(text) if end is None else end)))
+    matches = _PATTERN.finditer(simplified(text, start, len(text) if end is None else end))
     spans = [match.span(match.lastindex) for match in matches if match.lastindex]
     return [(start + first, start + last) for first, last in spans]
 

@@ -18,7 +18,7 @@ from conspect.language.embeddings import DEFAULT_MODEL
 from conspect.language.languages import ENGLISH
 from conspect.search import expansion
 from conspect.search.attributes import among, passing, weighed
-from conspect.search.bm25 import MOST_PRUNED, Bm25
+from conspect.search.bm25 import FEW_ROWS, MOST_PRUNED, Bm25
 from conspect.search.exact import by_matches, containing, occurrences, symbols_of
 from conspect.search.lookups import looked_up
 from conspect.search.multilingual import parse_for
@@ -149,15 +149,22 @@ def ranking_of(request: Request, n: int) -> Ranking:
 
 @collecting_later()
 def _rank_in_batches(batch: str, request: Request, n: int, texts: Sequence[str]) -> list[Ranking]:
-    """Two batches share the cores, so that Python's work on one overlaps the other's kernel."""
-    if len(texts) < LEAST_HALVED:
-        return _rank_together(batch, request, n, texts)
+    """Two batches share the cores, so that Python's work on one overlaps the other's kernel.
+
+    In a large library that work is too small a part to matter, and Ctrl-C would await both.
+    """
+    if len(texts) < LEAST_HALVED or request.snapshot.rows > FEW_ROWS:
+        batches = _cut(texts, BATCH_QUERIES)
+        return [ranking for some in batches for ranking in _rank_together(batch, request, n, some)]
     cores, pairs = request.workers.cores(), ceil(len(texts) / BATCH_QUERIES / 2)
-    size = ceil(len(texts) / pairs / 2)
     request = replace(request, workers=replace(request.workers, jobs=ceil(cores / 2)))
-    batches = (texts[at : at + size] for at in range(0, len(texts), size))
+    batches = _cut(texts, ceil(len(texts) / pairs / 2))
     ranked = in_threads(partial(_rank_together, batch, request, n), batches, min(cores, 2))
     return list(chain.from_iterable(ranked))
+
+
+def _cut(texts: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [texts[at : at + size] for at in range(0, len(texts), size)]
 
 
 def _rank_together(batch: str, request: Request, n: int, texts: Sequence[str]) -> list[Ranking]:

@@ -108,11 +108,10 @@ def is_negated(tree: DependencyTree, head: int) -> bool:
 
 def _stands_alone(tree: DependencyTree, head: int) -> bool:
     relation, first = tree.deprels[head], tree.tokens[head].head
-    setting = set(_fronted(tree, first)) & set(tree.under(first, "obl"))
-    # In "On Windows, A and B", B may hold only there.
-    if relation.startswith("acl") or (relation == "conj" and setting):
-        return False
-    return bool(tree.under(head, *SUBJECTS)) and tree.is_finite(head)
+    if relation == "conj" and any(tree.deprels[at] == "obl" for at in _fronted(tree, first)):
+        return False  # in "On Windows, A and B", B may hold only there
+    relative = relation.startswith("acl")
+    return bool(tree.under(head, *SUBJECTS)) and tree.is_finite(head) and not relative
 
 
 def _own_hedges(tree: DependencyTree, head: int) -> list[str]:
