@@ -184,6 +184,16 @@ def test_a_statement_keeps_a_condition_that_commas_set_off(library_of):
     assert (fact.statement, fact.modality) == (sentence, "on condition")
 
 
+def test_a_statement_keeps_an_item_that_the_parse_takes_for_a_remark(library_of):
+    sentence = (
+        "The CIE lch Noise filter creates noise in the active layer or selection by using the "
+        "Lightness, Chroma, Hue color model, according to the CIE "
+        "(“Compagnie Internationale de l'Éclairage”) specifications."
+    )
+    (fact,) = library_of({"a": sentence}).facts(action="create")
+    assert "the Lightness, Chroma, Hue color model" in fact.statement
+
+
 def test_a_statement_keeps_a_clause_that_takes_it_back(library_of):
     sentence = "Bats suck blood from cattle, which is a myth"
     (fact,) = library_of({"a": f"{sentence}."}).facts(action="suck")

@@ -4,6 +4,7 @@ import pytest
 
 from conspect.concepts.definitions import LIKELY
 from conspect.concepts.phrases import mentions
+from conspect.concepts.sections import RUNNING
 from conspect.language.analysis import analyze
 from conspect.records import Document
 
@@ -129,6 +130,11 @@ def test_a_definition_loses_its_emphasis_and_the_marks_of_its_quotation(library_
     assert (entry.definition, entry.count) == ("A pointer is a variable that holds an address.", 2)
 
 
+def test_a_footnotes_mark_leaves_its_sentence_running_text():
+    document = Document("a", "Bees carry pollen.⁶⁴ Wasps hunt flies.")
+    assert {mention.form for mention in mentions(document, analyze(document))} == {RUNNING}
+
+
 def test_a_path_and_an_abbreviation_hold_no_concept(library_of):
     texts = {one: f"Daemons read /dev for {one} disks, tapes, etc. at night." for one in TOPICS}
     found = names(library_of(texts).concepts())
@@ -159,7 +165,7 @@ def test_an_everyday_word_rises_if_the_text_defines_it(library_of):
         return {one.concept: one.score for one in library_of(texts).concepts()}["value"]
 
     defined = score_of_value("A value is an amount that a buyer will pay for a good.")
-    assert defined > 4 * score_of_value("A buyer will pay a value for a good.")
+    assert defined > 12 * score_of_value("A buyer will pay a value for a good.")
 
 
 def test_a_title_that_opens_its_text_is_no_statement(library_of):

@@ -61,7 +61,7 @@ _LITERAL_BLOCK = re.compile(  # reStructuredText's: what is indented under "::" 
     r"|(?!\.\. ).*::[ \t]*+)\n((?:\1[ \t].*+\n?|[ \t]*+\n)++)",
     re.MULTILINE,
 )
-_CLOSED = re.compile(r"[.!?:;][\"'”’)\]*_`]*(?:\[\d+\])*\Z")
+_CLOSED = re.compile(r"[.!?:;][\"'”’)\]*_`]*(?:\[\d+\]|[⁰¹²³⁴-⁹])*\Z")
 _NUMBERED = re.compile(r"\d+(?:\.\d+)*\.?\s")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
